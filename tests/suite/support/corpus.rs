@@ -1,0 +1,29 @@
+//! Real files from public projects. They are not ours to publish, so `UCC_CORPUS` names their folder.
+
+use std::path::{Path, PathBuf};
+
+/// A file or folder of the corpus, such as `"specs"`.
+pub fn path(below: &str) -> Option<PathBuf> {
+    let Some(corpus) = std::env::var_os("UCC_CORPUS") else {
+        return super::tools::left_out("the corpus (UCC_CORPUS)");
+    };
+    let path = Path::new(&corpus).join(below);
+    Some(
+        path.canonicalize()
+            .unwrap_or_else(|error| panic!("UCC_CORPUS: {}: {error}", path.display())),
+    )
+}
+
+/// Every file below a folder of the corpus, at any depth, sorted.
+pub fn files(below: &str) -> Option<Vec<PathBuf>> {
+    let (mut files, mut pending) = (Vec::new(), vec![path(below)?]);
+    while let Some(next) = pending.pop() {
+        match next.read_dir() {
+            Ok(entries) => pending.extend(entries.map(|entry| entry.unwrap().path())),
+            Err(_) => files.push(next),
+        }
+    }
+    files.sort();
+    assert!(!files.is_empty(), "the corpus has no file in {below}");
+    Some(files)
+}
