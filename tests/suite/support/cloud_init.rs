@@ -26,11 +26,7 @@ pub struct CloudInit {
 impl CloudInit {
     /// 20.4, 22.4 and 25.1, in that order.
     pub fn all() -> Option<Vec<Self>> {
-        Some(vec![
-            Self::oldest()?,
-            Self::release("bookworm", "debian-12")?,
-            Self::newest()?,
-        ])
+        Some(vec![Self::oldest()?, Self::release("bookworm", "debian-12")?, Self::newest()?])
     }
 
     /// 20.4, which has no `defer` and no per-boot script parts.
@@ -44,19 +40,13 @@ impl CloudInit {
     }
 
     fn release(suite: &str, os: &'static str) -> Option<Self> {
-        Some(Self {
-            os,
-            folder: tool(&format!("cloud-init-{suite}"))?,
-        })
+        Some(Self { os, folder: tool(&format!("cloud-init-{suite}"))? })
     }
 
     /// Python with this release's package to import, and none of the host's.
     pub fn python(&self) -> Command {
         let mut python = Command::new("python3");
-        python.arg("-S").env(
-            "PYTHONPATH",
-            self.folder.join("usr/lib/python3/dist-packages"),
-        );
+        python.arg("-S").env("PYTHONPATH", self.folder.join("usr/lib/python3/dist-packages"));
         python
     }
 
@@ -65,25 +55,12 @@ impl CloudInit {
         let mut servers = SERVERS.lock().unwrap_or_else(PoisonError::into_inner);
         let server = servers.entry(self.os).or_insert_with(|| {
             let mut python = self.python();
-            python
-                .arg(repository("tests/tools/consume.py"))
-                .arg("--batch");
-            python
-                .stdin(Stdio::piped())
-                .stdout(Stdio::piped())
-                .spawn()
-                .unwrap()
+            python.arg(repository("tests/tools/consume.py")).arg("--batch");
+            python.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap()
         });
-        writeln!(
-            server.stdin.as_mut().unwrap(),
-            "{}",
-            BASE64_STANDARD.encode(user_data)
-        )
-        .unwrap();
+        writeln!(server.stdin.as_mut().unwrap(), "{}", BASE64_STANDARD.encode(user_data)).unwrap();
         let mut answer = String::new();
-        BufReader::new(server.stdout.as_mut().unwrap())
-            .read_line(&mut answer)
-            .unwrap();
+        BufReader::new(server.stdout.as_mut().unwrap()).read_line(&mut answer).unwrap();
         Consumed::from(&serde_json::from_str(&answer).expect("consume.py answers in JSON"))
     }
 
@@ -91,17 +68,9 @@ impl CloudInit {
     #[track_caller]
     pub fn accept(&self, user_data: impl AsRef<[u8]>) -> Consumed {
         let seen = self.consume(user_data);
-        let complaints: Vec<_> = seen
-            .error
-            .iter()
-            .chain(&seen.warnings)
-            .chain(&seen.schema_errors)
-            .collect();
-        assert!(
-            complaints.is_empty(),
-            "cloud-init {}: {complaints:#?}",
-            seen.version
-        );
+        let complaints: Vec<_> =
+            seen.error.iter().chain(&seen.warnings).chain(&seen.schema_errors).collect();
+        assert!(complaints.is_empty(), "cloud-init {}: {complaints:#?}", seen.version);
         seen
     }
 }
@@ -163,10 +132,7 @@ impl Consumed {
         let file = |file: &Value| WrittenFile {
             path: text(&file["path"]),
             bytes: decode(&file["base64"]),
-            mode: file["mode"]
-                .as_u64()
-                .and_then(|mode| mode.try_into().ok())
-                .unwrap_or(u32::MAX),
+            mode: file["mode"].as_u64().and_then(|mode| mode.try_into().ok()).unwrap_or(u32::MAX),
             owner: text(&file["owner"]),
             append: file["append"] == true,
             defer: file["defer"] == true,

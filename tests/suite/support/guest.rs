@@ -75,10 +75,7 @@ impl Guest {
 
     /// A fact that was noted when the root was built: `kubernetes-version` or `etcd-tag`.
     pub fn root_fact(&self, name: &str) -> String {
-        fs::read_to_string(self.root.join(name))
-            .unwrap()
-            .trim()
-            .to_owned()
+        fs::read_to_string(self.root.join(name)).unwrap().trim().to_owned()
     }
 
     fn set(mut self, key: &'static str, value: impl ToString) -> Self {
@@ -110,9 +107,7 @@ impl Guest {
     /// Boot them at the same time, each in a thread of its own.
     pub fn linked(self, other: Self) -> (Self, Self) {
         // Relative to each guest's folder, as the path of a socket has to be short.
-        let socket = Path::new("..")
-            .join(self.folder.path().file_name().unwrap())
-            .join("cable");
+        let socket = Path::new("..").join(self.folder.path().file_name().unwrap()).join("cable");
         (
             self.set("LINK", "listen:cable"),
             other.set("LINK", format!("connect:{}", socket.display())),
@@ -120,11 +115,7 @@ impl Guest {
     }
 
     fn overlay(&self, path: &str) -> PathBuf {
-        let target = self
-            .folder
-            .path()
-            .join("overlay")
-            .join(path.trim_start_matches('/'));
+        let target = self.folder.path().join("overlay").join(path.trim_start_matches('/'));
         fs::create_dir_all(target.parent().unwrap()).unwrap();
         target
     }
@@ -137,13 +128,8 @@ impl Guest {
 
     /// Puts a copy of a folder of the host on the disk, such as a package repository.
     pub fn folder(self, path: &str, source: impl AsRef<Path>) -> Self {
-        Verdict::of(
-            Command::new("cp")
-                .arg("-aT")
-                .arg(source.as_ref())
-                .arg(self.overlay(path)),
-        )
-        .success();
+        Verdict::of(Command::new("cp").arg("-aT").arg(source.as_ref()).arg(self.overlay(path)))
+            .success();
         self
     }
 
@@ -180,11 +166,7 @@ impl Guest {
     #[track_caller]
     pub fn boot(self, format: &str, user_data: impl AsRef<[u8]>) -> Booted {
         fs::write(self.folder.path().join("user-data"), user_data).unwrap();
-        Booted {
-            guest: self,
-            format: format.to_owned(),
-        }
-        .again()
+        Booted { guest: self, format: format.to_owned() }.again()
     }
 }
 
@@ -200,12 +182,8 @@ impl Booted {
     pub fn again(self) -> Self {
         let mode = self.format.replace("cloud-config", "cloud-init");
         let mut boot = Command::new(repository("tests/guest/boot"));
-        Verdict::of(
-            boot.arg(mode)
-                .arg(self.guest.folder.path())
-                .envs(&self.guest.settings),
-        )
-        .success();
+        Verdict::of(boot.arg(mode).arg(self.guest.folder.path()).envs(&self.guest.settings))
+            .success();
         self
     }
 
@@ -213,27 +191,15 @@ impl Booted {
     /// id, and Ignition runs again.
     pub fn image(&self, name: &str) -> Guest {
         let folder = TempDir::with_prefix_in("guest-", env!("CARGO_TARGET_TMPDIR")).unwrap();
-        Verdict::of(
-            Command::new("cp")
-                .arg("-aT")
-                .arg(self.guest.folder.path())
-                .arg(folder.path()),
-        )
-        .success();
-        Guest {
-            folder,
-            root: self.guest.root.clone(),
-            settings: self.guest.settings.clone(),
-        }
-        .name(name)
+        Verdict::of(Command::new("cp").arg("-aT").arg(self.guest.folder.path()).arg(folder.path()))
+            .success();
+        Guest { folder, root: self.guest.root.clone(), settings: self.guest.settings.clone() }
+            .name(name)
     }
 
     /// Changes the machine while it is off, as in `.with(|guest| guest.file(..)).again()`.
     pub fn with(self, change: impl FnOnce(Guest) -> Guest) -> Self {
-        Self {
-            guest: change(self.guest),
-            format: self.format,
-        }
+        Self { guest: change(self.guest), format: self.format }
     }
 
     /// Where the host sees a file of the guest. `/run` is as the last boot left it. A file of the
@@ -253,10 +219,7 @@ impl Booted {
 
     /// `None` if there is no such file. overlayfs marks a deleted one with a character device.
     pub fn metadata(&self, path: &str) -> Option<Metadata> {
-        self.path(path)
-            .symlink_metadata()
-            .ok()
-            .filter(|file| !file.file_type().is_char_device())
+        self.path(path).symlink_metadata().ok().filter(|file| !file.file_type().is_char_device())
     }
 
     pub fn exists(&self, path: &str) -> bool {
@@ -265,30 +228,22 @@ impl Booted {
 
     /// The content of a regular file.
     pub fn read(&self, path: &str) -> Option<Vec<u8>> {
-        self.metadata(path)
-            .filter(Metadata::is_file)
-            .map(|_| fs::read(self.path(path)).unwrap())
+        self.metadata(path).filter(Metadata::is_file).map(|_| fs::read(self.path(path)).unwrap())
     }
 
     #[track_caller]
     pub fn text(&self, path: &str) -> String {
-        let Some(bytes) = self.read(path) else {
-            panic!("{}: no file {path}", self.format)
-        };
+        let Some(bytes) = self.read(path) else { panic!("{}: no file {path}", self.format) };
         String::from_utf8_lossy(&bytes).into_owned()
     }
 
     /// Mode and owner by the guest's own names, as in `0640 ops:adm`.
     #[track_caller]
     pub fn stat(&self, path: &str) -> String {
-        let Some(file) = self.metadata(path) else {
-            panic!("{}: no {path}", self.format)
-        };
+        let Some(file) = self.metadata(path) else { panic!("{}: no {path}", self.format) };
         let name = |table: &str, id: u32| {
             let (table, id) = (self.text(table), id.to_string());
-            let line = table
-                .lines()
-                .find(|line| line.split(':').nth(2) == Some(&id));
+            let line = table.lines().find(|line| line.split(':').nth(2) == Some(&id));
             line.map_or(id, |line| line.split(':').next().unwrap().to_owned())
         };
         format!(
@@ -340,12 +295,8 @@ impl Drop for Guest {
         if !thread::panicking() {
             return;
         }
-        let logs = [
-            "ignition.log",
-            "cloud-init-output.log",
-            "harness/journal",
-            "ucc/bootstrap.log",
-        ];
+        let logs =
+            ["ignition.log", "cloud-init-output.log", "harness/journal", "ucc/bootstrap.log"];
         let logs = logs.map(|log| self.folder.path().join("fs/var/log").join(log));
         for log in [self.folder.path().join("console.log")].iter().chain(&logs) {
             let Ok(bytes) = fs::read(log) else { continue };

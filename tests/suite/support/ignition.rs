@@ -40,28 +40,14 @@ impl Ignition {
     #[track_caller]
     pub fn accept(&self, config: impl AsRef<[u8]>) -> IgnitionConfig {
         let verdict = self.validate(&config).success();
-        assert_eq!(
-            verdict.stdout + &verdict.stderr,
-            "",
-            "ignition-validate warns"
-        );
+        assert_eq!(verdict.stdout + &verdict.stderr, "", "ignition-validate warns");
         let config: Value = serde_json::from_slice(config.as_ref()).unwrap();
         if let Some(inner) = inline(&config["ignition"]["config"]["replace"]) {
             let inner = self.accept(inner);
-            return IgnitionConfig {
-                wrappers: inner.wrappers + 1,
-                ..inner
-            };
+            return IgnitionConfig { wrappers: inner.wrappers + 1, ..inner };
         }
-        let files = list(&config["storage"]["files"])
-            .iter()
-            .flat_map(writes)
-            .collect();
-        IgnitionConfig {
-            config,
-            wrappers: 0,
-            files,
-        }
+        let files = list(&config["storage"]["files"]).iter().flat_map(writes).collect();
+        IgnitionConfig { config, wrappers: 0, files }
     }
 }
 
@@ -90,10 +76,7 @@ fn writes(file: &Value) -> Vec<WrittenFile> {
         append,
         defer: false,
     };
-    let fragments = list(&file["append"])
-        .iter()
-        .filter_map(inline)
-        .map(|bytes| write(bytes, true));
+    let fragments = list(&file["append"]).iter().filter_map(inline).map(|bytes| write(bytes, true));
     inline(&file["contents"])
         .map(|bytes| write(bytes, false))
         .into_iter()
@@ -103,10 +86,7 @@ fn writes(file: &Value) -> Vec<WrittenFile> {
 
 /// The bytes of a resource whose source is a data URL.
 fn inline(resource: &Value) -> Option<Vec<u8>> {
-    let (kind, data) = resource["source"]
-        .as_str()?
-        .strip_prefix("data:")?
-        .split_once(',')?;
+    let (kind, data) = resource["source"].as_str()?.strip_prefix("data:")?.split_once(',')?;
     let bytes: Vec<u8> = if kind.ends_with(";base64") {
         BASE64_STANDARD.decode(data).unwrap()
     } else {
@@ -116,8 +96,6 @@ fn inline(resource: &Value) -> Option<Vec<u8>> {
         return Some(bytes);
     }
     let mut plain = Vec::new();
-    flate2::read::GzDecoder::new(bytes.as_slice())
-        .read_to_end(&mut plain)
-        .unwrap();
+    flate2::read::GzDecoder::new(bytes.as_slice()).read_to_end(&mut plain).unwrap();
     Some(plain)
 }

@@ -44,11 +44,7 @@ impl Kubeadm {
     pub fn validate(&self, config: impl AsRef<[u8]>) -> Verdict {
         let file = tempfile::NamedTempFile::new().unwrap();
         std::fs::write(&file, config).unwrap();
-        Verdict::of(
-            self.command()
-                .args(["config", "validate", "--config"])
-                .arg(file.path()),
-        )
+        Verdict::of(self.command().args(["config", "validate", "--config"]).arg(file.path()))
     }
 
     /// Requires `ok` and no warning: an unknown field in some blocks draws no more than that.

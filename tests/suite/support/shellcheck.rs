@@ -17,10 +17,7 @@ impl ShellCheck {
         let file = tempfile::NamedTempFile::new().unwrap();
         std::fs::write(&file, script).unwrap();
         Verdict::of(
-            Command::new(&self.0)
-                .args(["--norc", "--shell=bash"])
-                .args(options)
-                .arg(file.path()),
+            Command::new(&self.0).args(["--norc", "--shell=bash"]).args(options).arg(file.path()),
         )
     }
 

@@ -19,39 +19,23 @@ impl Terraform {
     }
 
     pub fn terraform() -> Option<Self> {
-        Some(Self {
-            name: "terraform",
-            folder: tool("terraform")?,
-        })
+        Some(Self { name: "terraform", folder: tool("terraform")? })
     }
 
     pub fn tofu() -> Option<Self> {
-        Some(Self {
-            name: "tofu",
-            folder: tool("terraform")?,
-        })
+        Some(Self { name: "tofu", folder: tool("terraform")? })
     }
 
     /// The tool at work in `module`: offline, without colour or prompts, and with `ucc` on its `PATH`.
     pub fn command(&self, module: impl AsRef<Path>) -> Command {
-        let ucc = Path::new(env!("CARGO_BIN_EXE_ucc"))
-            .parent()
-            .unwrap()
-            .to_owned();
+        let ucc = Path::new(env!("CARGO_BIN_EXE_ucc")).parent().unwrap().to_owned();
         let path = env::var_os("PATH").unwrap_or_default();
         let mut command = Command::new(self.folder.join("env/bin").join(self.name));
         command
             .current_dir(module)
-            .env(
-                "PATH",
-                env::join_paths([ucc].into_iter().chain(env::split_paths(&path))).unwrap(),
-            )
+            .env("PATH", env::join_paths([ucc].into_iter().chain(env::split_paths(&path))).unwrap())
             .env("TF_CLI_CONFIG_FILE", self.folder.join("cli.tfrc"))
-            .envs([
-                ("TF_CLI_ARGS", "-no-color"),
-                ("TF_INPUT", "0"),
-                ("TF_IN_AUTOMATION", "1"),
-            ])
+            .envs([("TF_CLI_ARGS", "-no-color"), ("TF_INPUT", "0"), ("TF_IN_AUTOMATION", "1")])
             .env("CHECKPOINT_DISABLE", "1");
         command
     }

@@ -27,16 +27,11 @@ pub fn lacking<T>(what: &str) -> Option<T> {
 
 /// Records that the running test is left out, in the list that `tests/run` prints at the end.
 pub fn left_out<T>(what: &str) -> Option<T> {
-    let line = format!(
-        "{}: needs {what}\n",
-        thread::current().name().unwrap_or("a test")
-    );
+    let line = format!("{}: needs {what}\n", thread::current().name().unwrap_or("a test"));
     match env::var_os("UCC_LEFT_OUT") {
-        Some(list) => fs::File::options()
-            .append(true)
-            .open(list)
-            .unwrap()
-            .write_all(line.as_bytes()),
+        Some(list) => {
+            fs::File::options().append(true).open(list).unwrap().write_all(line.as_bytes())
+        }
         // Not `eprint!`, whose text the test runner hides when a test passes.
         None => std::io::stderr().write_all(format!("left out: {line}").as_bytes()),
     }
@@ -61,9 +56,7 @@ pub struct Verdict {
 impl Verdict {
     /// Runs a command to its end, with empty input.
     pub fn of(command: &mut std::process::Command) -> Self {
-        let output = command
-            .output()
-            .unwrap_or_else(|error| panic!("{command:?}: {error}"));
+        let output = command.output().unwrap_or_else(|error| panic!("{command:?}: {error}"));
         Self {
             status: output.status.code().unwrap_or(-1),
             stdout: String::from_utf8_lossy(&output.stdout).into_owned(),
@@ -74,13 +67,7 @@ impl Verdict {
     /// Requires exit status 0.
     #[track_caller]
     pub fn success(self) -> Self {
-        assert!(
-            self.status == 0,
-            "status {}\n{}{}",
-            self.status,
-            self.stdout,
-            self.stderr
-        );
+        assert!(self.status == 0, "status {}\n{}{}", self.status, self.stdout, self.stderr);
         self
     }
 }

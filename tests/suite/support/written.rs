@@ -23,10 +23,7 @@ impl WrittenFile {
 #[track_caller]
 pub fn find<'a>(files: &'a [WrittenFile], path: &str) -> &'a WrittenFile {
     let Some(file) = files.iter().rfind(|file| file.path == path) else {
-        panic!(
-            "no {path} among {:?}",
-            files.iter().map(|file| &file.path).collect::<Vec<_>>()
-        );
+        panic!("no {path} among {:?}", files.iter().map(|file| &file.path).collect::<Vec<_>>());
     };
     file
 }

@@ -1,0 +1,124 @@
+# The providers. `src/target/provider.rs` describes the keys, and `docs/providers.md` the sources.
+#
+# An `instance` entry is a bash command that prints the value. It is the fallback: cloud-init,
+# where it runs, is asked first for the id and the zone.
+- &aws
+  name: aws
+  limit: 16384
+  channel: binary
+  metadata: [169.254.169.254]
+  instance:
+    prepare: >-
+      imds() { curl -fsS --retry 5 -H "X-aws-ec2-metadata-token: $(curl -fsS --retry 5 -X PUT
+      -H X-aws-ec2-metadata-token-ttl-seconds:60 169.254.169.254/latest/api/token)"
+      "169.254.169.254/latest/meta-data/$1"; }
+    id: imds instance-id
+    zone: imds placement/availability-zone
+- {<<: *aws, name: aws-launch-configuration, limit: 21847, counts: base64, confirmed: false}
+# EKS adds a part of its own, whose size is not published.
+- {<<: *aws, name: eks, channel: multipart, confirmed: false}
+- name: gce
+  aliases: [gcp]
+  limit: 262144
+  channel: text
+  metadata: [169.254.169.254, metadata.google.internal]
+  instance:
+    prepare: >-
+      imds() { curl -fsS --retry 5 -H Metadata-Flavor:Google
+      "169.254.169.254/computeMetadata/v1/instance/$1"; }
+    id: imds id
+    zone: imds zone | sed 's,.*/,,'
+- &azure
+  name: azure
+  limit: 65535
+  channel: binary
+  metadata: [169.254.169.254, 168.63.129.16]
+  instance:
+    prepare: >-
+      imds() { curl -fsS --retry 5 -H Metadata:true
+      "169.254.169.254/metadata/instance/compute/$1?api-version=2021-02-01&format=text"; }
+    id: imds vmId
+    zone: imds zone
+- {<<: *azure, name: azure-user-data, limit: 65536, counts: base64, confirmed: false}
+- name: openstack
+  limit: 65535
+  counts: base64
+  channel: binary
+  metadata: [169.254.169.254]
+  instance:
+    prepare: >-
+      imds() { curl -fsS --retry 5 169.254.169.254/openstack/latest/meta_data.json |
+      grep -o "\"$1\": *\"[^\"]*" | sed 's/.*"//;q'; }
+    id: imds uuid
+    zone: imds availability_zone
+- name: hetzner
+  aliases: [hcloud]
+  limit: 32768
+  channel: text
+  metadata: [169.254.169.254]
+  instance:
+    prepare: imds() { curl -fsS --retry 5 "169.254.169.254/hetzner/v1/metadata/$1"; }
+    id: imds instance-id
+    zone: imds availability-zone
+    privateIp: "imds private-networks | sed -n 's/^- ip: //p' | sed q"
+- name: digitalocean
+  limit: 65536
+  channel: text
+  metadata: [169.254.169.254]
+  instance:
+    prepare: imds() { curl -fsS --retry 5 "169.254.169.254/metadata/v1/$1"; }
+    id: imds id
+    zone: imds region
+    privateIp: imds interfaces/private/0/ipv4/address
+# All metadata shares the limit. The reserve leaves room for the key names and one RSA-4096 SSH key.
+- name: oracle
+  aliases: [oci]
+  limit: 32000
+  counts: base64
+  reserve: 1000
+  channel: binary
+  metadata: [169.254.169.254]
+  instance:
+    prepare: >-
+      imds() { curl -fsS --retry 5 -H 'Authorization: Bearer Oracle'
+      "169.254.169.254/opc/v2/instance/$1"; }
+    id: imds id
+    zone: imds availabilityDomain
+- name: alibaba
+  aliases: [aliyun]
+  limit: 32768
+  channel: binary
+  metadata: [100.100.100.200]
+  instance:
+    prepare: imds() { curl -fsS --retry 5 "100.100.100.200/latest/meta-data/$1"; }
+    id: imds instance-id
+    zone: imds zone-id
+- {name: tencent, limit: 16384, counts: base64, channel: binary, confirmed: false, metadata: [metadata.tencentyun.com]}
+- {name: ibm, aliases: [ibm-vpc], limit: 65535, channel: text, confirmed: false, metadata: [169.254.169.254]}
+- {name: vultr, channel: text, confirmed: false, metadata: [169.254.169.254], instance: &public {publicRoute: true}}
+- name: linode
+  aliases: [akamai]
+  limit: 16383
+  channel: binary
+  confirmed: false
+  metadata: [169.254.169.254]
+  instance: *public
+- {name: scaleway, limit: 127998, channel: text, confirmed: false, metadata: [169.254.42.42], instance: *public}
+- {name: exoscale, limit: 32768, counts: base64, channel: binary, metadata: [169.254.169.254], instance: *public}
+- {name: equinix, aliases: [equinix-metal], channel: text, confirmed: false, metadata: [metadata.platformequinix.com], instance: *public}
+- {name: cloudstack, limit: 32768, counts: base64, channel: binary, metadata: [data-server]}
+# guestinfo carries text, and gzip only with a second key that names the encoding.
+- &vsphere
+  name: vsphere
+  aliases: [vmware]
+  limit: 65536
+  counts: base64
+  channel: text
+  confirmed: false
+  instance: &local {id: cat /sys/class/dmi/id/product_uuid 2>/dev/null || cat /etc/machine-id}
+- {name: vsphere-customization, limit: 524288, channel: text, instance: *local}
+- {<<: *vsphere, name: vcd, aliases: [cloud-director]}
+- {name: proxmox, channel: binary, confirmed: false, instance: *local}
+- {name: nocloud, channel: binary, confirmed: false, instance: *local}
+- {name: kubevirt, limit: 2048, channel: text, instance: *local}
+- {name: kubevirt-secret, limit: 1048576, channel: binary, confirmed: false, instance: *local}

@@ -1,0 +1,77 @@
+//! `ucc build`
+
+use std::io::{self, IsTerminal};
+use std::path::{Path, PathBuf};
+
+use super::console::{Console, Status, read_input, with_environment};
+use super::{output, targets};
+use crate::context::Context;
+use crate::diagnostic::{Code, Diagnostic};
+use crate::options::Options;
+use crate::source::Span;
+use crate::{codec, compile};
+
+/// Compile a spec, or a Cluster API or kops file, to user-data
+#[derive(Debug, clap::Args)]
+#[command(after_help = "Examples:\n  ucc build spec.yaml > user-data\n  \
+    ucc build spec.yaml --format ignition --set endpoint=10.0.0.10:6443 -o config.ign\n  \
+    ucc build --all --out-dir out")]
+pub(super) struct Args {
+    /// The spec, or `-` for standard input. With --all, the project file [default: ucc.yaml]
+    #[arg(required_unless_present = "all")]
+    spec: Option<PathBuf>,
+    /// Write to this file instead of standard output. It is left alone if the build fails
+    #[arg(short, long, value_name = "FILE", conflicts_with = "all")]
+    output: Option<PathBuf>,
+    /// Encode the result in base64
+    #[arg(long)]
+    base64: bool,
+    /// Build every target of ucc.yaml, in parallel
+    #[arg(long, requires = "out_dir")]
+    all: bool,
+    /// The folder for the results of --all
+    #[arg(long, value_name = "DIR", requires = "all")]
+    out_dir: Option<PathBuf>,
+    #[command(flatten)]
+    options: Options,
+}
+
+pub(super) fn run(args: Args, console: &Console) -> Status {
+    let options = with_environment(args.options);
+    if let Some(out_dir) = &args.out_dir {
+        return targets::build_all(args.spec.as_deref(), out_dir, args.base64, &options, console);
+    }
+    if options.offload_url.is_some() && options.offload.is_none() {
+        return console.usage("--offload-url needs --offload FILE, to write the payload to");
+    }
+    console.run(&options, |cx| {
+        let input = read_input(args.spec.as_deref()?, cx)?;
+        let destination = args.output.as_deref().filter(|path| *path != Path::new("-"));
+        for path in destination.into_iter().chain(options.offload.as_deref()) {
+            refuse_own_input(path, input.path.as_deref(), cx)?;
+        }
+        let (_, packed) = compile::build(&input, &options, cx)?;
+        let bytes = if args.base64 { codec::base64(&packed.bytes).into() } else { packed.bytes };
+        if destination.is_none() && codec::is_gzip(&bytes) && io::stdout().is_terminal() {
+            let message = "the user-data is binary, and standard output is a terminal";
+            let fault = Diagnostic::error(Code::BINARY_ON_TERMINAL, Span::NONE, message);
+            return cx.fail(fault.help("redirect it, or pass `-o FILE` or `--base64`"));
+        }
+        if let Some((path, payload)) = options.offload.as_ref().zip(packed.offloaded) {
+            output::write(path, &payload, true, cx)?;
+        }
+        match destination {
+            Some(path) => output::write(path, &bytes, true, cx),
+            None => output::print(&bytes, cx),
+        }
+    })
+}
+
+fn refuse_own_input(path: &Path, spec: Option<&Path>, cx: &mut Context) -> Option<()> {
+    let real = cx.canonical(path);
+    if real.is_none() || real != spec.and_then(|spec| cx.canonical(spec)) {
+        return Some(());
+    }
+    let message = format!("`{}` is the spec itself", path.display());
+    cx.fail(Diagnostic::error(Code::UNWRITABLE_FILE, Span::NONE, message).help("name another file"))
+}

@@ -1,0 +1,105 @@
+//! What every command shares: its input, its diagnostics and its exit status.
+
+use std::collections::BTreeMap;
+use std::io::{self, Write};
+use std::path::Path;
+
+use anstream::{AutoStream, ColorChoice};
+
+use crate::compile::Input;
+use crate::context::Context;
+use crate::diagnostic::{Code, Severity};
+use crate::options::Options;
+use crate::render::{self, MessageFormat};
+use crate::source::{Span, files};
+
+/// The exit statuses.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Status {
+    Done = 0,
+    /// Bad input, a difference, or a failed golden test.
+    Failed = 1,
+    Usage = 2,
+    OverLimit = 3,
+}
+
+impl Status {
+    /// The status that the errors in `cx` call for. Size counts only when nothing else is wrong.
+    pub fn of(cx: &Context) -> Self {
+        let errors = cx.diagnostics().into_iter().filter(|it| it.severity == Severity::Error);
+        errors.fold(Self::Done, |status, error| {
+            status.and(if error.code == Code::OVER_LIMIT { Self::OverLimit } else { Self::Failed })
+        })
+    }
+
+    /// The status of two pieces of work together.
+    pub fn and(self, other: Self) -> Self {
+        let worst_first = [Self::Usage, Self::Failed, Self::OverLimit];
+        worst_first.into_iter().find(|it| *it == self || *it == other).unwrap_or(Self::Done)
+    }
+}
+
+/// Standard error, and how diagnostics are written to it.
+#[derive(Debug)]
+pub(super) struct Console {
+    pub format: MessageFormat,
+}
+
+impl Console {
+    pub fn new(format: MessageFormat) -> Self {
+        Self { format }
+    }
+
+    /// Runs `work` in a new context, shows what it reported, and gives the status that follows.
+    pub fn run(&self, options: &Options, work: impl FnOnce(&mut Context) -> Option<()>) -> Status {
+        let mut cx = Context::new(options.policy());
+        let outcome = work(&mut cx);
+        match self.report(&cx) {
+            Status::Done if outcome.is_none() => Status::Failed,
+            status => status,
+        }
+    }
+
+    /// Shows the diagnostics of `cx`, and gives the status that follows from them.
+    pub fn report(&self, cx: &Context) -> Status {
+        let colour = AutoStream::choice(&io::stderr()) != ColorChoice::Never;
+        let text = render::report(cx, self.format, colour);
+        // There is nowhere left to complain about a closed standard error.
+        let _ = anstream::stderr().write_all(text.as_bytes());
+        Status::of(cx)
+    }
+
+    /// Tells the user what was done. JSON readers expect diagnostics alone, so they hear nothing.
+    pub fn say(&self, line: &str) {
+        if self.format != MessageFormat::Json {
+            let _ = writeln!(anstream::stderr(), "{line}");
+        }
+    }
+
+    /// Refuses the way that the command was called.
+    pub fn usage(&self, message: &str) -> Status {
+        let _ = writeln!(io::stderr(), "error: {message}\n\nFor more information, try '--help'.");
+        Status::Usage
+    }
+}
+
+/// Reads the file that an argument names. `-` is standard input.
+pub(super) fn read_input(path: &Path, cx: &mut Context) -> Option<Input> {
+    if path == Path::new("-") {
+        let name = "<stdin>";
+        let bytes = cx.or_report(files::read_limited(io::stdin()), Path::new(name), Span::NONE)?;
+        return Some(Input { name: name.to_owned(), path: None, bytes });
+    }
+    let bytes = cx.read(path, Span::NONE)?;
+    Some(Input { name: path.to_string_lossy().into(), path: Some(path.to_owned()), bytes })
+}
+
+/// `options` with this process's environment in them.
+pub(super) fn with_environment(options: Options) -> Options {
+    #[expect(clippy::disallowed_methods, reason = "this is the command layer")]
+    let variables = std::env::vars_os();
+    let environment: BTreeMap<_, _> = variables
+        .filter_map(|(name, value)| Some((name.into_string().ok()?, value.into_string().ok()?)))
+        .collect();
+    Options { environment, ..options }
+}

@@ -1,0 +1,74 @@
+//! The commands that describe ucc itself: `schema`, `explain`, `completions` and `manual`.
+
+use std::path::PathBuf;
+
+use clap::CommandFactory;
+
+use super::console::{Console, Status};
+use super::{Cli, output};
+use crate::diagnostic::{Code, Diagnostic};
+use crate::options::Options;
+use crate::source::Span;
+use crate::spec;
+
+/// Print the JSON Schema of a spec
+#[derive(Debug, clap::Args)]
+#[command(after_help = "Example:\n  ucc schema > ucc.schema.json")]
+pub(super) struct SchemaArgs {}
+
+/// Say what a diagnostic means, and how to cure it
+#[derive(Debug, clap::Args)]
+#[command(after_help = "Example:\n  ucc explain duplicate-path")]
+pub(super) struct ExplainArgs {
+    /// The code in the diagnostic's brackets. Without one, all codes are listed
+    code: Option<String>,
+}
+
+/// Print a completion script for a shell
+#[derive(Debug, clap::Args)]
+#[command(after_help = "Example:\n  ucc completions bash > /etc/bash_completion.d/ucc")]
+pub(super) struct CompletionsArgs {
+    /// The shell
+    #[arg(ignore_case = true)]
+    shell: clap_complete::Shell,
+}
+
+/// Write the manual pages, one for each command
+#[derive(Debug, clap::Args)]
+#[command(after_help = "Example:\n  ucc manual /usr/local/share/man/man1")]
+pub(super) struct ManualArgs {
+    /// The folder for the pages
+    dir: PathBuf,
+}
+
+pub(super) fn schema(console: &Console) -> Status {
+    console.run(&Options::default(), |cx| output::print(format!("{:#}\n", spec::schema()), cx))
+}
+
+pub(super) fn explain(args: ExplainArgs, console: &Console) -> Status {
+    console.run(&Options::default(), |cx| {
+        let mut names: Vec<_> = Code::all().map(Code::name).collect();
+        names.sort_unstable();
+        let Some(name) = args.code else { return output::print(names.join("\n") + "\n", cx) };
+        let Some(code) = Code::named(&name) else {
+            let message = format!("no diagnostic has the code `{name}`");
+            let fault = Diagnostic::error(Code::INVALID_VALUE, Span::NONE, message);
+            return cx.fail(fault.suggest(&name, names));
+        };
+        output::print(format!("{}\n\n{}\n", code.name(), code.explanation()?), cx)
+    })
+}
+
+pub(super) fn completions(args: CompletionsArgs, console: &Console) -> Status {
+    let mut script = Vec::new();
+    clap_complete::generate(args.shell, &mut Cli::command(), "ucc", &mut script);
+    console.run(&Options::default(), |cx| output::print(script, cx))
+}
+
+pub(super) fn manual(args: ManualArgs, console: &Console) -> Status {
+    let written = std::fs::create_dir_all(&args.dir)
+        .and_then(|()| clap_mangen::generate_to(Cli::command(), &args.dir));
+    console.run(&Options::default(), |cx| {
+        written.map_or_else(|error| cx.fail(output::unwritable(&args.dir, &error)), Some)
+    })
+}

@@ -1,0 +1,83 @@
+//! The command line. Only this layer prints, writes files, reads the environment or exits.
+
+mod build;
+mod catalog;
+mod check;
+mod console;
+mod diff;
+mod import;
+mod inspect;
+mod manual;
+mod output;
+mod secrets;
+mod size;
+mod starter;
+mod targets;
+mod terraform;
+mod test;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+use self::console::{Console, Status};
+use crate::options::one_of;
+use crate::render::MessageFormat;
+
+/// Compiles one spec to cloud-config, Ignition or shell user-data that fits the provider's limit
+#[derive(Debug, Parser)]
+#[command(name = "ucc", version, args_override_self = true, max_term_width = 100)]
+#[command(after_help = "Example:\n  ucc init && ucc build spec.yaml > user-data\n\n\
+    Exit status: 0 done, 1 bad input or a difference, 2 bad usage, 3 over the limit")]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    /// How diagnostics are written to standard error
+    #[arg(long, global = true, help_heading = "Diagnostics", value_name = "FORMAT")]
+    #[arg(default_value = "human", ignore_case = true)]
+    #[arg(value_parser = one_of(MessageFormat::NAMES, MessageFormat::named))]
+    message_format: MessageFormat,
+}
+
+#[derive(Debug, clap::Subcommand)]
+enum Command {
+    Build(build::Args),
+    Check(check::Args),
+    Size(size::Args),
+    Inspect(inspect::Args),
+    Diff(diff::Args),
+    Test(test::Args),
+    Terraform(terraform::Args),
+    Import(import::Args),
+    Catalog(catalog::Args),
+    Secrets(secrets::Args),
+    Init(starter::Args),
+    Schema(manual::SchemaArgs),
+    Explain(manual::ExplainArgs),
+    Completions(manual::CompletionsArgs),
+    Manual(manual::ManualArgs),
+}
+
+/// Does what the `ucc` command does, with this process's arguments and standard streams.
+pub fn run_command_line() -> ExitCode {
+    let cli = Cli::parse();
+    let console = &Console::new(cli.message_format);
+    let status: Status = match cli.command {
+        Command::Build(args) => build::run(args, console),
+        Command::Check(args) => check::run(args, console),
+        Command::Size(args) => size::run(args, console),
+        Command::Inspect(args) => inspect::run(args, console),
+        Command::Diff(args) => diff::run(args, console),
+        Command::Test(args) => test::run(args, console),
+        Command::Terraform(args) => terraform::run(args, console),
+        Command::Import(args) => import::run(args, console),
+        Command::Catalog(args) => catalog::run(args, console),
+        Command::Secrets(args) => secrets::run(args, console),
+        Command::Init(args) => starter::run(args, console),
+        Command::Schema(_) => manual::schema(console),
+        Command::Explain(args) => manual::explain(args, console),
+        Command::Completions(args) => manual::completions(args, console),
+        Command::Manual(args) => manual::manual(args, console),
+    };
+    ExitCode::from(status as u8)
+}

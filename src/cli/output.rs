@@ -1,0 +1,59 @@
+//! Writes results: whole, or not at all.
+
+use std::fs;
+use std::io::{self, Write};
+use std::path::Path;
+
+use crate::context::Context;
+use crate::diagnostic::{Code, Diagnostic};
+use crate::source::Span;
+use crate::source::files::folder_of;
+
+/// Writes to standard output. A reader that has seen enough and closed the pipe is no fault.
+pub(super) fn print(bytes: impl AsRef<[u8]>, cx: &mut Context) -> Option<()> {
+    let mut stdout = io::stdout().lock();
+    match stdout.write_all(bytes.as_ref()).and_then(|()| stdout.flush()) {
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
+            cx.fail(unwritable(Path::new("<stdout>"), &error))
+        }
+        _ => Some(()),
+    }
+}
+
+/// Replaces the file at `path` in one step, so that no reader and no crash sees half of it.
+///
+/// A new file is readable by its owner alone if it `is_private`. An existing one keeps its mode.
+pub(super) fn write(path: &Path, bytes: &[u8], is_private: bool, cx: &mut Context) -> Option<()> {
+    replace(path, bytes, is_private).map_or_else(|error| cx.fail(unwritable(path, &error)), Some)
+}
+
+fn replace(path: &Path, bytes: &[u8], is_private: bool) -> io::Result<()> {
+    let existing = fs::metadata(path).ok();
+    if existing.as_ref().is_some_and(|metadata| !metadata.is_file()) {
+        // A device such as /dev/stdout is written to, never replaced.
+        return fs::write(path, bytes);
+    }
+    let path = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
+    let mut draft = tempfile::Builder::new().prefix(".ucc").make_in(folder_of(&path), |name| {
+        let mut options = fs::OpenOptions::new();
+        #[cfg(unix)]
+        std::os::unix::fs::OpenOptionsExt::mode(
+            &mut options,
+            if is_private { 0o600 } else { 0o666 },
+        );
+        #[cfg(not(unix))]
+        let _ = is_private;
+        options.write(true).create_new(true).open(name)
+    })?;
+    if let Some(metadata) = existing {
+        draft.as_file().set_permissions(metadata.permissions())?;
+    }
+    draft.write_all(bytes)?;
+    draft.persist(&path).map(drop).map_err(|failure| failure.error)
+}
+
+pub(super) fn unwritable(path: &Path, error: &io::Error) -> Diagnostic {
+    let message = format!("cannot write `{}`: {}", path.display(), error.kind());
+    Diagnostic::error(Code::UNWRITABLE_FILE, Span::NONE, message)
+        .help("check that the folder exists, that you may write to it, and that the disk has room")
+}

@@ -1,0 +1,90 @@
+//! Runs the phases in order: from an input to a [`Plan`], and from a plan to bytes.
+
+use std::path::PathBuf;
+
+use crate::context::Context;
+use crate::machine::Machine;
+use crate::options::Options;
+use crate::pack::{self, Packed};
+use crate::shape::Shape;
+use crate::source::{Span, Spanned};
+use crate::spec::Spec;
+use crate::target::Target;
+use crate::{catalog, check, expand, foreign, plan, yaml};
+
+/// A file to work on, as it was saved.
+#[derive(Clone, Debug)]
+pub(crate) struct Input {
+    /// What diagnostics call it.
+    pub name: String,
+    /// Where it lies, unless it came through standard input.
+    pub path: Option<PathBuf>,
+    pub bytes: Vec<u8>,
+}
+
+/// A checked machine, and where it is going.
+#[derive(Clone, Debug)]
+pub(crate) struct Plan {
+    pub machine: Machine,
+    pub target: Target,
+    /// The image that the catalog names for it.
+    pub image: Option<String>,
+}
+
+/// Compiles a spec, or a Cluster API or kops file, to user-data. Nothing comes of any error.
+pub(crate) fn build(input: &Input, options: &Options, cx: &mut Context) -> Option<(Plan, Packed)> {
+    let plan = plan(input, options, cx)?;
+    let packed = pack::pack(&plan.machine, &plan.target, options.offload_url.as_deref(), cx)?;
+    Some((plan, packed)).filter(|_| !cx.has_errors())
+}
+
+/// Everything but the bytes: every fault except the size is found here.
+pub(crate) fn plan(input: &Input, options: &Options, cx: &mut Context) -> Option<Plan> {
+    cx.set_root(options.root.as_deref(), input.path.as_deref())?;
+    let file = cx.add_text(&input.name, input.path.as_deref(), &input.bytes)?;
+    let mut layers = if foreign::is_manifest(&cx.sources[file].text) {
+        expand::Layers::of(foreign::to_spec(file, options, cx)?)
+    } else {
+        crate::recognise::expect_spec(file, cx)?;
+        let root = yaml::document(cx, file)?;
+        expand::expand(root, options, cx)?
+    };
+
+    // Snippets depend on the target, which the spec's own files settle.
+    let mut spec = read(&layers, options, cx)?;
+    let target = plan::target(&spec, cx)?;
+    let setup = catalog::setup(&spec, &target, options, cx);
+    if layers.expand_snippets(&setup.snippets, &spec, &target, cx) {
+        spec = read(&layers, options, cx)?;
+    }
+
+    foreign::absorb_parts(&mut spec, &target, cx);
+    let machine = plan::machine(&spec, &target, setup.script.as_ref(), options, cx);
+    check::machine(&machine, Some(&target), cx);
+    Some(Plan { machine, target, image: setup.image }).filter(|_| !cx.has_errors())
+}
+
+/// The spec that `layers` add up to, with `options` laid over it.
+fn read(layers: &expand::Layers, options: &Options, cx: &mut Context) -> Option<Spec> {
+    fn overlay<T>(key: &mut Option<Spanned<T>>, option: Option<T>) {
+        *key = option.map(|value| Span::NONE.with(value)).or(key.take());
+    }
+    let mut spec = Spec::read(&layers.merge(cx), cx)?;
+    overlay(&mut spec.format, options.format);
+    overlay(&mut spec.os, options.os);
+    overlay(&mut spec.provider, options.provider);
+    overlay(&mut spec.compression, options.compression);
+    spec.limit = options.limit.or(spec.limit);
+    spec.minify = options.minify.then_some(true).or(spec.minify);
+
+    let names_node = options.kubernetes.is_some() || options.endpoint.is_some();
+    if names_node || !options.role.is_empty() || options.secrets.is_some() {
+        let kubernetes = spec.kubernetes.get_or_insert_default();
+        overlay(&mut kubernetes.version, options.kubernetes);
+        overlay(&mut kubernetes.endpoint, options.endpoint.clone());
+        if !options.role.is_empty() {
+            kubernetes.roles = options.role.iter().map(|role| Span::NONE.with(*role)).collect();
+        }
+    }
+    Some(spec)
+}

@@ -1,0 +1,1 @@
+//! The way back: from bytes to a machine.

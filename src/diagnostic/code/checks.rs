@@ -1,0 +1,5 @@
+//! Mistakes that would show at boot.
+
+codes! {
+    "checks.md";
+}

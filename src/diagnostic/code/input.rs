@@ -1,0 +1,23 @@
+//! Faults in files, YAML, variables and includes.
+
+codes! {
+    "input.md";
+    UNREADABLE_FILE = "unreadable-file",
+    UNWRITABLE_FILE = "unwritable-file",
+    OUTSIDE_ROOT = "outside-root",
+    BAD_TEXT_ENCODING = "bad-text-encoding",
+    LIMIT_EXCEEDED = "limit-exceeded",
+    YAML_SYNTAX = "yaml-syntax",
+    LOOKALIKE_CHARACTER = "lookalike-character",
+    DUPLICATE_KEY = "duplicate-key",
+    SEVERAL_DOCUMENTS = "several-documents",
+    NOT_A_SPEC = "not-a-spec",
+    EMPTY_SPEC = "empty-spec",
+    TEMPLATE_ERROR = "template-error",
+    UNDEFINED_VARIABLE = "undefined-variable",
+    MISSING_VALUE = "missing-value",
+    UNKNOWN_VARIABLE = "unknown-variable",
+    UNQUOTED_VALUE = "unquoted-value",
+    INCLUDE_CYCLE = "include-cycle",
+    BINARY_ON_TERMINAL = "binary-on-terminal",
+}

@@ -1,0 +1,5 @@
+//! Faults in Kubernetes settings and secrets.
+
+codes! {
+    "kubernetes.md";
+}

@@ -1,0 +1,5 @@
+//! Faults in Cluster API, kops and imported files.
+
+codes! {
+    "migrating.md";
+}

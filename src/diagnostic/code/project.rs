@@ -1,0 +1,5 @@
+//! Faults in projects, golden files and Terraform queries.
+
+codes! {
+    "project.md";
+}

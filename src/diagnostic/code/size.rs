@@ -1,0 +1,7 @@
+//! Size and packing.
+
+codes! {
+    "size.md";
+    OVER_LIMIT = "over-limit",
+    COMPRESSED = "compressed",
+}

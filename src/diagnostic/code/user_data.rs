@@ -1,0 +1,5 @@
+//! Faults in user-data that ucc decodes.
+
+codes! {
+    "user-data.md";
+}

@@ -1,0 +1,131 @@
+//! Finds secrets in text, so that nothing which ucc shows gives one away.
+
+use std::collections::BTreeSet;
+use std::ops::Range;
+use std::sync::LazyLock;
+
+use regex_lite::Regex;
+
+/// What a secret is shown as.
+pub(crate) const MASK: &str = "<secret>";
+
+/// A shorter value would match all over unrelated text, so it is masked only as a whole word.
+const SHORTEST_INSIDE_WORDS: usize = 4;
+
+/// Secrets that can be told by their look. The group `s` of each is the part to hide.
+static PATTERNS: LazyLock<Vec<Regex>> = LazyLock::new(|| {
+    [
+        r"(?s)-----BEGIN [A-Z0-9 ]*PRIVATE KEY-----\s*(?<s>.*?)\s*(?:-----END|\z)",
+        // The same header in base64: an encoded file, or a kubeconfig's `client-key-data`.
+        r"(?<s>LS0tLS1CRUdJTiB(?:SU0EgUFJJVkFURSBL|FQyBQUklWQVRFIEt|QUklWQVRFIEt|PUEVOU1NIIFBS)[A-Za-z0-9+/=]*)",
+        // A bootstrap token.
+        r"\b(?<s>[a-z0-9]{6}\.[a-z0-9]{16})\b",
+        r#"(?i)certificate-?key["']?[:= ]\s*["']?(?<s>[0-9a-f]{64})"#,
+        // A password hash, as crypt(3) writes it.
+        r"(?<s>\$(?:1|2[abxy]|5|6|7|y|gy)\$[A-Za-z0-9./=,$]{16,})",
+        r#"://[^/\s:@"']+:(?<s>[^/\s@"'$]+)@"#,
+        r#"(?m)^[ -]*(?:plain_text_passwd|password): +["']?(?<s>[^\s"'$][^\n"']*)"#,
+    ]
+    .map(|pattern| Regex::new(pattern).expect("the patterns are valid"))
+    .into()
+});
+
+/// The secrets of one run: those that are declared, and those that their look gives away.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Secrets {
+    known: BTreeSet<String>,
+    shown: bool,
+}
+
+impl Secrets {
+    /// Turns masking off, for `--show-secrets`.
+    pub fn show(&mut self) {
+        self.shown = true;
+    }
+
+    /// Declares `value` secret. Each line counts alone, since YAML indents them.
+    pub fn add(&mut self, value: &str) {
+        let lines = value.lines().map(str::trim);
+        let lines = lines.filter(|line| !line.is_empty() && !line.starts_with("-----"));
+        self.known.extend(lines.map(str::to_owned));
+    }
+
+    /// Where `text` holds secrets: sorted, and without overlaps.
+    pub fn find(&self, text: &str) -> Vec<Range<usize>> {
+        if self.shown {
+            return Vec::new();
+        }
+        let by_look = PATTERNS.iter().flat_map(|pattern| pattern.captures_iter(text));
+        let mut found: Vec<_> = by_look.filter_map(|hit| Some(hit.name("s")?.range())).collect();
+        for secret in &self.known {
+            let hits = text.match_indices(secret).map(|(at, _)| at..at + secret.len());
+            let is_long = secret.len() >= SHORTEST_INSIDE_WORDS;
+            found.extend(hits.filter(|hit| is_long || is_whole_word(text, hit)));
+        }
+        found.sort_by_key(|range| range.start);
+        let mut joined: Vec<Range<usize>> = Vec::new();
+        for range in found.into_iter().filter(|range| !range.is_empty()) {
+            match joined.last_mut() {
+                Some(last) if range.start <= last.end => last.end = last.end.max(range.end),
+                _ => joined.push(range),
+            }
+        }
+        joined
+    }
+
+    /// `text` with [`MASK`] for each secret.
+    pub fn mask(&self, text: &str) -> String {
+        self.replace(text, |_| MASK.to_owned())
+    }
+
+    /// `text` with stars over each secret, so that every offset and line stays where it was.
+    pub fn blot(&self, text: &str) -> String {
+        let star = |byte: u8| if byte.is_ascii_whitespace() { char::from(byte) } else { '*' };
+        self.replace(text, |secret| secret.bytes().map(star).collect())
+    }
+
+    /// `text` with each secret replaced by what `stand_in` makes of it.
+    pub fn replace(&self, text: &str, stand_in: impl Fn(&str) -> String) -> String {
+        let (mut result, mut copied) = (String::with_capacity(text.len()), 0);
+        for range in self.find(text) {
+            result += &text[copied..range.start];
+            copied = range.end;
+            result += &stand_in(&text[range]);
+        }
+        result + &text[copied..]
+    }
+}
+
+fn is_whole_word(text: &str, range: &Range<usize>) -> bool {
+    !text[..range.start].ends_with(char::is_alphanumeric)
+        && !text[range.end..].starts_with(char::is_alphanumeric)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn secrets_are_found_by_their_look() {
+        let cases = [
+            ("token: abcdef.0123456789abcdef\n", "token: <secret>\n"),
+            ("x:$6$salt$abcdefghijklmnopqrstu:1", "x:<secret>:1"),
+            ("http://me:pw@proxy:3128", "http://me:<secret>@proxy:3128"),
+            (
+                "-----BEGIN EC PRIVATE KEY-----\nAA\nBB\n-----END EC PRIVATE KEY-----",
+                "-----BEGIN EC PRIVATE KEY-----\n<secret>\n-----END EC PRIVATE KEY-----",
+            ),
+            ("echo $1 $5", "echo $1 $5"),
+        ];
+        for (text, masked) in cases {
+            assert_eq!(Secrets::default().mask(text), masked);
+        }
+    }
+
+    #[test]
+    fn blotting_keeps_offsets() {
+        let mut secrets = Secrets::default();
+        secrets.add("pässword");
+        assert_eq!(secrets.blot("a pässword b"), "a ********* b");
+    }
+}

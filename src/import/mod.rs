@@ -1,0 +1,1 @@
+//! Writes a spec for a file that users already have.

@@ -1,0 +1,1 @@
+//! `ucc.yaml`, and golden files.

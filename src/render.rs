@@ -1,0 +1,170 @@
+//! Shows diagnostics: as rustc does, as JSON lines, or as GitHub annotations.
+//!
+//! Lines, columns and field paths exist only here. Secrets are masked in all that is shown.
+
+use std::collections::BTreeMap;
+
+use annotate_snippets::{Annotation, AnnotationKind, Group, Level, Renderer, Snippet};
+use serde_json::json;
+
+use crate::context::Context;
+use crate::diagnostic::{Diagnostic, Severity};
+use crate::shape::choice;
+use crate::source::text::printable;
+use crate::source::{FileId, Span};
+use crate::yaml::{self, Node};
+use crate::{diagnostic, limits};
+
+choice! {
+    /// How diagnostics are written.
+    enum MessageFormat {
+        Human = "human",
+        Json = "json",
+        Github = "github",
+    }
+}
+
+/// A fault in a long value is shown by this many of its first lines.
+const EXCERPT_LINES: usize = 3;
+
+/// Everything that `cx` has to report, for standard error.
+pub(crate) fn report(cx: &Context, format: MessageFormat, colour: bool) -> String {
+    let diagnostics = cx.diagnostics();
+    let mut view = View { cx, trees: BTreeMap::new(), blotted: BTreeMap::new() };
+    let show = |diagnostic| match format {
+        MessageFormat::Human => view.human(diagnostic, colour) + "\n\n",
+        MessageFormat::Json => view.json(diagnostic).to_string() + "\n",
+        MessageFormat::Github => view.github(diagnostic) + "\n",
+    };
+    let shown = if format == MessageFormat::Human { limits::DIAGNOSTICS } else { usize::MAX };
+    let mut text: String = diagnostics.iter().take(shown).map(show).collect();
+    if diagnostics.len() > shown {
+        text += &format!("... and {} more\n", diagnostic::grouped(diagnostics.len() - shown));
+    }
+    text.strip_suffix("\n\n").map_or(text.clone(), |text| format!("{text}\n"))
+}
+
+struct View<'a> {
+    cx: &'a Context,
+    /// Each source's documents, parsed again for field paths.
+    trees: BTreeMap<FileId, Vec<Node>>,
+    /// Each source's text with its secrets blotted out.
+    blotted: BTreeMap<FileId, String>,
+}
+
+impl View<'_> {
+    fn clean(&self, text: &str) -> String {
+        printable(&self.cx.secrets.mask(text))
+    }
+
+    fn field(&mut self, span: Span) -> Option<String> {
+        let span = self.cx.sources.in_document(span);
+        let source = self.cx.sources.get(span.file)?;
+        let parse = || yaml::parse(&source.text, span.file).unwrap_or_default().documents;
+        let documents = self.trees.entry(span.file).or_insert_with(parse);
+        let mut fields = documents.iter().map(|document| document.field_at(span));
+        // A script or a unit may parse as YAML by chance, but its "keys" are not words.
+        let field = fields.find(|field| !field.is_empty() && !field.contains('\n'))?;
+        Some(self.clean(&field))
+    }
+
+    /// The notes, and then the chain of includes that led to the fault's file.
+    fn notes(&self, diagnostic: &Diagnostic) -> Vec<String> {
+        let sources = &self.cx.sources;
+        let included_at = |span: &Span| sources.get(sources.resolve(*span).file)?.included_at;
+        let chain = std::iter::successors(included_at(&diagnostic.span), included_at)
+            .take(limits::INCLUDE_DEPTH + 1)
+            .filter_map(|entry| sources.position(entry))
+            .map(|(file, line, column)| format!("included from {file}:{line}:{column}"));
+        diagnostic.notes.iter().cloned().chain(chain).map(|note| self.clean(&note)).collect()
+    }
+
+    fn human(&mut self, diagnostic: &Diagnostic, colour: bool) -> String {
+        let level = match diagnostic.severity {
+            Severity::Error => Level::ERROR,
+            Severity::Warning => Level::WARNING,
+            Severity::Note => Level::NOTE,
+        };
+        let field = self.field(diagnostic.span);
+        let related = diagnostic.related.iter();
+        let mut marks = vec![(AnnotationKind::Primary, diagnostic.span, field)];
+        marks.extend(
+            related.map(|(at, label)| (AnnotationKind::Context, *at, Some(self.clean(label)))),
+        );
+
+        let mut by_file: Vec<(FileId, Vec<Annotation>)> = Vec::new();
+        for (kind, span, label) in marks {
+            let span = self.cx.sources.resolve(span);
+            let Some(source) = self.cx.sources.get(span.file) else { continue };
+            let text =
+                self.blotted.entry(span.file).or_insert_with(|| self.cx.secrets.blot(&source.text));
+            let annotation = kind.span(excerpt(text, span)).label(label);
+            match by_file.iter_mut().find(|(file, _)| *file == span.file) {
+                Some((_, annotations)) => annotations.push(annotation),
+                None => by_file.push((span.file, vec![annotation])),
+            }
+        }
+        let snippets = by_file.into_iter().map(|(file, annotations)| {
+            let name = printable(&self.cx.sources[file].name);
+            Snippet::source(&self.blotted[&file]).path(name).annotations(annotations)
+        });
+        let notes = self.notes(diagnostic).into_iter().map(|note| Level::NOTE.message(note));
+        let help = diagnostic.help.iter().map(|help| Level::HELP.message(self.clean(help)));
+        let title = level.primary_title(self.clean(&diagnostic.message)).id(diagnostic.code.name());
+        let group = Group::with_title(title).elements(snippets).elements(notes.chain(help));
+        if colour { Renderer::styled() } else { Renderer::plain() }.render(&[group])
+    }
+
+    fn json(&mut self, diagnostic: &Diagnostic) -> serde_json::Value {
+        let place = |span| match self.cx.sources.position(span) {
+            Some((file, line, column)) => (json!(file), json!(line), json!(column)),
+            None => Default::default(),
+        };
+        let related = diagnostic.related.iter().map(|(span, label)| {
+            let (file, line, column) = place(*span);
+            json!({"message": self.clean(label), "file": file, "line": line, "column": column})
+        });
+        let related: Vec<_> = related.collect();
+        let (file, line, column) = place(diagnostic.span);
+        json!({
+            "severity": diagnostic.severity.name(),
+            "code": diagnostic.code.name(),
+            "message": self.clean(&diagnostic.message),
+            "file": file,
+            "line": line,
+            "column": column,
+            "field": self.field(diagnostic.span),
+            "help": diagnostic.help.as_ref().map(|help| self.clean(help)),
+            "notes": self.notes(diagnostic),
+            "related": related,
+        })
+    }
+
+    /// A workflow command, which GitHub Actions shows beside the line.
+    fn github(&self, diagnostic: &Diagnostic) -> String {
+        let escape = |text: &str| text.replace('%', "%25").replace('\n', "%0A");
+        let property =
+            |text: &str| escape(&printable(text)).replace(':', "%3A").replace(',', "%2C");
+        let place = self.cx.sources.position(diagnostic.span).map(|(file, line, column)| {
+            format!("file={},line={line},col={column},", property(file))
+        });
+        let mut lines = vec![self.clean(&diagnostic.message)];
+        lines.extend(self.notes(diagnostic).iter().map(|note| format!("note: {note}")));
+        lines.extend(diagnostic.help.iter().map(|help| format!("help: {}", self.clean(help))));
+        let command = match diagnostic.severity {
+            Severity::Note => "notice",
+            other => other.name(),
+        };
+        let (place, code) = (place.unwrap_or_default(), diagnostic.code.name());
+        format!("::{command} {place}title={code}::{}", escape(&lines.join("\n")))
+    }
+}
+
+/// The part of `span` that is underlined: all of a short one, and the first line of a long one.
+fn excerpt(text: &str, span: Span) -> std::ops::Range<usize> {
+    let start = text.floor_char_boundary(span.range().start);
+    let covered = text[start..text.ceil_char_boundary(span.range().end).max(start)].trim_end();
+    let is_long = covered.lines().nth(EXCERPT_LINES).is_some();
+    let shown = if is_long { covered.lines().next().unwrap_or_default() } else { covered };
+    start..start + shown.len()
+}

@@ -1,0 +1,1 @@
+//! Views of a machine that people can review.

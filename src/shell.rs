@@ -1,0 +1,55 @@
+//! Writes text into bash so that it stays text.
+
+/// Whether `word` means itself to the shell, wherever in a command it stands.
+pub(crate) fn is_plain_word(word: &str) -> bool {
+    !word.is_empty() && word.chars().all(|c| c.is_alphanumeric() || "_@%+=:,./-".contains(c))
+}
+
+/// `word` as one shell word.
+pub(crate) fn quote(word: &str) -> String {
+    match is_plain_word(word) {
+        true => word.to_owned(),
+        false => format!("'{}'", word.replace('\'', r"'\''")),
+    }
+}
+
+/// The command that runs exactly `words`.
+pub(crate) fn command(words: impl IntoIterator<Item = impl AsRef<str>>) -> String {
+    let mut words: Vec<String> = words.into_iter().map(|word| quote(word.as_ref())).collect();
+    // Unquoted, a first word such as `a=b` would be an assignment.
+    if let Some(first) = words.first_mut().filter(|word| is_plain_word(word) && word.contains('='))
+    {
+        *first = format!("'{first}'");
+    }
+    words.join(" ")
+}
+
+/// A here-document that feeds `text` and one more line break to a command, with no expansion.
+pub(crate) fn here_document(text: &str) -> String {
+    let mut end = String::from("END");
+    while text.split('\n').any(|line| line == end) {
+        end.push('_');
+    }
+    format!("<<'{end}'\n{text}\n{end}\n")
+}
+
+/// Whether `text` starts with the `#!` line of a Bourne-style shell.
+pub(crate) fn is_script(text: &str) -> bool {
+    let line = text.strip_prefix("#!").and_then(|rest| rest.lines().next()).unwrap_or_default();
+    line.split([' ', '/']).any(|word| matches!(word, "sh" | "bash" | "dash" | "ksh" | "zsh"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn words_stay_words() {
+        assert_eq!(command(["a=b", "it's", "", "$x", "k=v"]), r"'a=b' 'it'\''s' '' '$x' k=v");
+    }
+
+    #[test]
+    fn a_here_document_cannot_be_ended_from_inside() {
+        assert_eq!(here_document("END\nEND_"), "<<'END__'\nEND\nEND_\nEND__\n");
+    }
+}

@@ -1,0 +1,77 @@
+//! Names the likely cause of a syntax error, since a parser names only where it gave up.
+
+use crate::diagnostic::{Code, Diagnostic};
+use crate::limits;
+use crate::source::{FileId, Span};
+
+/// Characters that word processors and web pages put in, with what was meant.
+const LOOKALIKES: &[(&[char], &str, &str)] = &[
+    (&['\u{a0}', '\u{2007}', '\u{202f}', '\u{3000}'], "a non-breaking or wide space", "a space"),
+    (&['\u{200b}', '\u{2060}', '\u{feff}'], "an invisible zero-width character", "nothing"),
+    (&['\u{2018}', '\u{2019}'], "a curly quote", "`'`"),
+    (&['\u{201c}', '\u{201d}', '\u{201e}'], "a curly quote", "`\"`"),
+    (&['\u{2013}', '\u{2014}', '\u{2212}'], "a long dash", "`-`"),
+    (&['\u{ff1a}'], "a full-width colon", "`:`"),
+];
+
+/// An error about the first character of `text` that only looks like YAML's own.
+pub(crate) fn lookalike(text: &str, span: Span) -> Option<Diagnostic> {
+    text.chars().find_map(|c| {
+        let (_, name, meant) = LOOKALIKES.iter().find(|(set, ..)| set.contains(&c))?;
+        let message = format!("this holds {name} (U+{:04X}), which YAML takes for text", c as u32);
+        let fault = Diagnostic::error(Code::LOOKALIKE_CHARACTER, span, message);
+        Some(
+            fault
+                .help(format!("replace it with {meant}; pasting from a page or a chat adds these")),
+        )
+    })
+}
+
+pub(super) fn syntax_error(text: &str, file: FileId, offset: usize, reason: &str) -> Diagnostic {
+    let offset = text.floor_char_boundary(offset);
+    let span = Span::new(file, offset..text.ceil_char_boundary(offset + 1));
+    let line_start = text[..offset].rfind('\n').map_or(0, |at| at + 1);
+    let line = text[line_start..].lines().next().unwrap_or_default();
+    let line_above = text[..line_start].lines().next_back().unwrap_or_default();
+    let error = |message: &str| Diagnostic::error(Code::YAML_SYNTAX, span, message);
+
+    if reason.contains("recursion") || reason.contains("nesting") {
+        let message =
+            format!("the document is over the nesting limit of {} levels", limits::NESTING);
+        return Diagnostic::error(Code::LIMIT_EXCEEDED, span, message).help("flatten it");
+    }
+    if line[..line.len() - line.trim_start().len()].contains('\t') {
+        return error("this line is indented with a tab, which YAML forbids")
+            .help("indent with spaces");
+    }
+    if let Some(fault) = lookalike(line, span).or_else(|| lookalike(line_above, span)) {
+        return fault;
+    }
+    let cure =
+        if ["<<<<<<<", "=======", ">>>>>>>"].iter().any(|mark| text.contains(&format!("\n{mark}")))
+        {
+            "the file holds the markers of a merge conflict: resolve it"
+        } else if line.contains("${{") && line.contains(['[', ','])
+            || line.contains(": {") && line.contains("${{")
+        {
+            "inside `[...]` or `{...}`, put a value that holds `${{ }}` in quotes"
+        } else if line.trim_start().starts_with("- [ ") || line.trim_start().starts_with("- [[") {
+            "a command that starts with `[` needs quotes around all of it"
+        } else if reason.contains("mapping values") {
+            "check the indentation; a value that holds `: ` needs quotes around all of it"
+        } else if reason.contains("escape") {
+            "inside double quotes, write a backslash as `\\\\`, or use single quotes"
+        } else {
+            "check the indentation and the quotes here and on the line above"
+        };
+    error(&format!("this is not valid YAML: {reason}")).help(cure)
+}
+
+pub(super) fn key_is_not_text(text: &str, key: Span) -> Diagnostic {
+    let is_template = text.get(key.range()).is_some_and(|typed| typed.starts_with('{'));
+    let message = match is_template {
+        true => "YAML reads a value that starts with `{{` as a map inside a map",
+        false => "this key is a list or a map",
+    };
+    Diagnostic::error(Code::YAML_SYNTAX, key, message).help("put the whole value in quotes")
+}

@@ -1,0 +1,63 @@
+//! Every code has a section in the docs and a fixture.
+//!
+//! A fixture is `fixtures/diagnostics/CODE.stderr`: a first line `$ ucc ARGS`, which is run in that
+//! folder, and then what it must print. `UCC_BLESS=CODE,CODE` or `UCC_BLESS=all` rewrites that.
+
+use std::collections::BTreeSet;
+use std::fs;
+
+use crate::support::project::command_in;
+use crate::support::tools::repository;
+use crate::support::{Project, Run};
+
+fn fixtures() -> BTreeSet<String> {
+    let names = fs::read_dir(repository("fixtures/diagnostics")).unwrap();
+    let names = names.map(|entry| entry.unwrap().file_name().into_string().unwrap());
+    names.filter_map(|name| Some(name.strip_suffix(".stderr")?.to_owned())).collect()
+}
+
+#[test]
+fn codes_pages_and_fixtures_are_the_same_list() {
+    let listed = Project::new().ucc(["explain"]).text();
+    let codes: BTreeSet<_> = listed.lines().map(str::to_owned).collect();
+    assert_eq!(codes.len(), listed.lines().count(), "a code is declared twice");
+
+    let mut sections = BTreeSet::new();
+    for page in fs::read_dir(repository("docs/diagnostics")).unwrap() {
+        let page = fs::read_to_string(page.unwrap().path()).unwrap();
+        sections.extend(page.lines().filter_map(|line| Some(line.strip_prefix("## ")?.to_owned())));
+    }
+    assert_eq!(codes.symmetric_difference(&sections).collect::<Vec<_>>(), [""; 0], "docs");
+    assert_eq!(codes.symmetric_difference(&fixtures()).collect::<Vec<_>>(), [""; 0], "fixtures");
+    for code in &codes {
+        assert!(Project::new().ucc(["explain", code]).text().len() > code.len() + 40, "{code}");
+    }
+}
+
+#[test]
+fn each_fixture_prints_its_diagnostic() {
+    #[expect(clippy::disallowed_methods, reason = "a switch for whoever runs the tests")]
+    let blessed = std::env::var("UCC_BLESS").unwrap_or_default();
+    let folder = repository("fixtures/diagnostics");
+    let mut wrong = Vec::new();
+    for code in fixtures() {
+        let path = folder.join(format!("{code}.stderr"));
+        let fixture = fs::read_to_string(&path).unwrap();
+        let (call, expected) = fixture.split_once('\n').unwrap();
+        let args = shlex::split(call.strip_prefix("$ ucc ").unwrap()).unwrap();
+        // `< FILE` at the end names standard input.
+        let (args, stdin) = match &args[..] {
+            [args @ .., mark, file] if mark == "<" => (args, fs::read(folder.join(file)).unwrap()),
+            args => (args, Vec::new()),
+        };
+        let run = Run::of(command_in(&folder).args(args), &stdin);
+        if !run.codes().contains(&code.as_str()) {
+            wrong.push(format!("{code} is not among:\n{}", run.stderr));
+        } else if blessed.split(',').any(|name| name == code || name == "all") {
+            fs::write(path, format!("{call}\n{}", run.stderr)).unwrap();
+        } else if run.stderr != expected {
+            wrong.push(format!("{code} now prints:\n{}", run.stderr));
+        }
+    }
+    assert!(wrong.is_empty(), "{}", wrong.join("\n"));
+}

@@ -1,0 +1,18 @@
+//! Tests that run the real binary, and hand what it writes to the real consumers.
+#![allow(dead_code, unused_imports)]
+
+mod support;
+
+mod boot;
+mod catalog;
+mod checks;
+mod cluster;
+mod compiler;
+mod consumers;
+mod decoding;
+mod kubernetes;
+mod migrating;
+mod projects;
+mod size;
+mod snippets;
+mod terraform;
