@@ -18,6 +18,7 @@ impl Terraform {
         Some(vec![Self::terraform()?, Self::tofu()?])
     }
 
+    #[expect(clippy::self_named_constructors, reason = "the type stands for both tools")]
     pub fn terraform() -> Option<Self> {
         Some(Self { name: "terraform", folder: tool("terraform")? })
     }

@@ -1,0 +1,133 @@
+//! Any file content comes back exactly, through every wrapping.
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use proptest::prelude::*;
+use proptest::test_runner::{Config, RngSeed, TestRunner};
+use serde_json::json;
+
+use crate::support::{CloudInit, Ignition, Project};
+
+/// Text that means something to YAML, MIME, jinja or a URL.
+#[rustfmt::skip]
+const TRAPS: &[&str] = &[
+    "\n", "\n\n", " ", "  ", "\t", "\r", "\r\n", "\0", "\u{1b}", "\u{7f}", "\u{85}", "\u{a0}", "\u{2028}", "\u{feff}",
+    "\u{fffe}", "é", "€", "😀", "e\u{301}", "{{", "}}", "{%", "{#", "#}", "{% raw %}", "{% endraw %}", "${#a[@]}",
+    "\n--B\n", "\n--B--\n", "\n--ucc\n", "\n--ucc--\n", "MIME-Version: 1.0\n", "Content-Type: text/plain\n", "\nFrom x\n",
+    "=", "=41", "=\n", "%", "%41", "+", "#", " #", ": ", "- ", "\n---\n", "\n...\n", "'", "\"", "\\", "\\n", "|", ">",
+    "yes", "null", "0644", "12:30", "1.30", "2024-01-02", "<<", "&a", "*a", "!!binary", "#cloud-config\n",
+];
+
+const SCRIPT: &str = "additionalUserData: [{name: a.sh, type: text/x-shellscript, content: \"#!/bin/sh\\necho é\\n\"}]";
+
+/// The spec's further keys, and the options, that lead to each form of cloud-config.
+const WRAPPINGS: [(&str, &[&str]); 7] = [
+    ("", &["--compression", "none"]),
+    ("", &["--compression", "gzip"]),
+    ("", &["--provider", "eks"]),
+    (SCRIPT, &["--compression", "none"]),
+    (SCRIPT, &["--compression", "gzip"]),
+    (SCRIPT, &["--compression", "gzip", "--provider", "digitalocean"]),
+    ("", &["--compression", "gzip", "--provider", "hetzner"]),
+];
+
+fn contents() -> impl Strategy<Value = Vec<Vec<u8>>> {
+    let piece = prop_oneof![
+        6 => proptest::sample::select(TRAPS).prop_map(str::to_owned),
+        2 => "[ -~]{0,12}",
+        1 => any::<char>().prop_map(String::from),
+    ];
+    let text =
+        proptest::collection::vec(piece, 0..12).prop_map(|pieces| pieces.concat().into_bytes());
+    let content = prop_oneof![5 => text, 1 => proptest::collection::vec(any::<u8>(), 0..64)];
+    proptest::collection::vec(content, 1..24)
+}
+
+/// Text comes from a file, as it usually does. Where that would rightly tidy its line ends or
+/// byte-order mark, and for binary data, it is given encoded.
+fn project(contents: &[Vec<u8>], further_keys: &str) -> Project {
+    let (mut project, mut files) = (Project::new(), Vec::new());
+    for (n, content) in contents.iter().enumerate() {
+        let path = format!("/srv/{n}");
+        if str::from_utf8(content)
+            .is_ok_and(|text| !text.contains(['\r', '\0']) && !text.starts_with('\u{feff}'))
+        {
+            project = project.file(&format!("{n}.txt"), content);
+            files.push(json!({"path": path, "contentFrom": {"file": format!("{n}.txt")}}));
+        } else {
+            files.push(json!({"path": path, "content": BASE64_STANDARD.encode(content), "encoding": "base64"}));
+        }
+    }
+    project.file("spec.yaml", format!("files: {}\n{further_keys}\n", json!(files)))
+}
+
+fn check(cases: u32, test: impl Fn(&[Vec<u8>])) {
+    let config = Config {
+        cases,
+        rng_seed: RngSeed::Fixed(1),
+        failure_persistence: None,
+        max_shrink_iters: 200,
+        ..Config::default()
+    };
+    let outcome = TestRunner::new(config).run(&contents(), |contents| {
+        test(&contents);
+        Ok(())
+    });
+    outcome.unwrap();
+}
+
+#[test]
+fn survive_cloud_init() {
+    let Some(releases) = CloudInit::all() else { return };
+    check(32, |contents| {
+        for (further_keys, options) in WRAPPINGS {
+            let user_data = project(contents, further_keys)
+                .build(&[&["--os", "debian-11"], options].concat())
+                .bytes();
+            for release in &releases {
+                let seen = release.accept(&user_data);
+                let found: Vec<_> = seen.files.into_iter().map(|file| file.bytes).collect();
+                assert_eq!(found, contents, "{} with {options:?} {further_keys}", seen.version);
+            }
+        }
+    });
+}
+
+#[test]
+fn survive_ignition() {
+    let Some(ignition) = Ignition::find() else { return };
+    check(32, |contents| {
+        for (compression, wrappers) in [("none", 0), ("gzip", 1)] {
+            let seen = ignition.accept(
+                project(contents, "")
+                    .build(&["--format", "ignition", "--compression", compression])
+                    .bytes(),
+            );
+            assert_eq!(seen.wrappers, wrappers);
+            assert_eq!(seen.files.into_iter().map(|file| file.bytes).collect::<Vec<_>>(), contents);
+        }
+    });
+}
+
+/// Whatever boundary ucc picks, the next spec holds it as a line, until it has had to change several times.
+#[test]
+fn a_part_may_hold_the_boundary() {
+    let Some(releases) = CloudInit::all() else { return };
+    let boundary = regex_lite::Regex::new(r#"boundary="?([^"\s]+)"#).unwrap();
+    let mut script = "#!/bin/sh\n".to_owned();
+    for _ in 0..4 {
+        let spec = json!({
+            "files": [{"path": "/srv/a", "content": script}],
+            "additionalUserData": [{"name": "a.sh", "type": "text/x-shellscript", "content": script}],
+        });
+        let user_data = Project::spec(spec.to_string()).build(&[]).bytes();
+        for release in &releases {
+            let seen = release.accept(&user_data);
+            assert_eq!(
+                (seen.file("/srv/a").text(), seen.scripts[0].body.as_str()),
+                (script.as_str(), script.as_str())
+            );
+        }
+        let user_data = String::from_utf8(user_data).unwrap();
+        script += &format!("--{0}\n--{0} \n--{0}--\n", &boundary.captures(&user_data).unwrap()[1]);
+    }
+}

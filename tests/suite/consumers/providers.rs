@@ -1,0 +1,107 @@
+//! Each provider's limit, to the byte, and what its channel carries.
+
+use super::{is_gzip, noise};
+use crate::support::{CloudInit, Ignition, Project};
+
+#[derive(Clone, Copy, PartialEq)]
+enum Channel {
+    Binary,
+    Text,
+    /// Uncompressed, since the provider adds a part of its own.
+    Mime,
+}
+use Channel::{Binary, Mime, Text};
+
+/// From the providers' documents, and on purpose not from ucc's own data.
+const PROVIDERS: [(&str, usize, Channel); 18] = [
+    ("aws", 16_384, Binary),
+    ("eks", 16_384, Mime),
+    ("gce", 262_144, Text),
+    ("azure", 65_535, Binary),
+    ("openstack", 49_149, Binary),
+    ("hetzner", 32_768, Text),
+    ("digitalocean", 65_536, Text),
+    ("oracle", 23_250, Binary), // 32,000 of base64, less 1,000 for the other metadata,
+    ("alibaba", 32_768, Binary),
+    ("tencent", 12_288, Binary),
+    ("ibm", 65_535, Text),
+    ("linode", 16_383, Binary),
+    ("scaleway", 127_998, Text),
+    ("exoscale", 24_576, Binary),
+    ("cloudstack", 24_576, Binary),
+    ("vsphere", 49_152, Text),
+    ("vcd", 49_152, Text),
+    ("kubevirt", 2_048, Text),
+];
+
+fn holding(content: &str) -> Project {
+    Project::spec(format!("files: [{{path: /srv/a, content: x{content}}}]\n"))
+}
+
+#[test]
+fn the_last_byte_fits_and_the_next_does_not() {
+    for (provider, limit, _) in PROVIDERS {
+        let options = ["build", "spec.yaml", "--provider", provider, "--compression", "none"];
+        let build = |length| holding(&"x".repeat(length)).ucc(options);
+        let room = limit - (build(100).stdout.len() - 100);
+        let (full, over) = (build(room), build(room + 1));
+        assert_eq!((full.status, full.stdout.len()), (0, limit), "{provider}: {}", full.stderr);
+        assert_eq!((over.status, over.stdout.len()), (3, 0), "{provider}");
+    }
+}
+
+#[test]
+fn the_default_is_plain_text_up_to_the_limit_of_aws() {
+    let build = |length| holding(&"x".repeat(length)).build(&[]).bytes();
+    let room = 16_384 - (build(100).len() - 100);
+    assert_eq!(build(room).len(), 16_384);
+    assert!(is_gzip(&build(room + 1)));
+}
+
+#[test]
+fn too_much_text_is_compressed_in_a_form_that_the_channel_carries() {
+    let (Some(releases), Some(ignition)) = (CloudInit::all(), Ignition::find()) else { return };
+    for (provider, limit, channel) in PROVIDERS.into_iter().filter(|provider| provider.2 != Mime) {
+        let content = "é".to_owned() + &noise(64).repeat(limit / 64 + 1);
+        let project = holding(&content);
+
+        let user_data = project.build(&["--provider", provider]).bytes();
+        assert!(user_data.len() <= limit, "{provider}");
+        assert_eq!(
+            (is_gzip(&user_data), user_data.is_ascii()),
+            (channel == Binary, channel == Text),
+            "{provider}"
+        );
+        for release in &releases {
+            assert_eq!(
+                release.accept(&user_data).file("/srv/a").text()[1..],
+                content,
+                "{provider}"
+            );
+        }
+
+        let user_data = project.build(&["--provider", provider, "--format", "ignition"]).bytes();
+        assert!(user_data.len() <= limit && user_data.is_ascii(), "{provider}");
+        assert_eq!(ignition.accept(&user_data).file("/srv/a").text()[1..], content, "{provider}");
+    }
+}
+
+#[test]
+fn what_no_compression_can_fit_is_refused() {
+    let project = holding(&noise(40_000));
+    for format in ["cloud-config", "ignition", "shell"] {
+        let run = project.build(&["--os", "debian-13", "--format", format]);
+        assert_eq!((run.status, run.stdout.len()), (3, 0), "{format}: {}", run.stderr);
+    }
+}
+
+#[test]
+fn eks_gets_uncompressed_mime_even_for_one_part() {
+    let Some(release) = CloudInit::newest() else { return };
+    let user_data = holding("").build(&["--provider", "eks"]).bytes();
+    assert!(String::from_utf8_lossy(&user_data).contains("multipart/mixed"));
+    assert_eq!(release.accept(&user_data).parts.len(), 1);
+
+    let user_data = holding(&"x".repeat(20_000)).build(&["--provider", "eks"]).stdout;
+    assert!(!is_gzip(&user_data) && user_data.len() <= 16_384);
+}

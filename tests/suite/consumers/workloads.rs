@@ -1,0 +1,52 @@
+//! The benchmark's workloads fit AWS, and arrive whole.
+
+use std::process::Command;
+
+use super::corpus::assert_files_and_commands;
+use crate::support::tools::{lacking, on_path, repository};
+use crate::support::{CloudInit, Ignition, Project, Verdict, corpus};
+
+const AWS_LIMIT: usize = 16_384;
+
+fn assert_fits(workload: &str, as_ignition: bool) -> Option<()> {
+    let (releases, ignition) = (CloudInit::all()?, Ignition::find()?);
+    if !on_path("openssl") {
+        return lacking("openssl");
+    }
+    let project = Project::new();
+    // For its PyYAML, which the host need not have.
+    let mut prepare: Command = releases[2].python();
+    Verdict::of(prepare.arg(repository("benches/workloads/prepare")).arg(project.path("")))
+        .success();
+    let file = format!("{workload}.yaml");
+    let spec = serde_yaml::from_slice(&std::fs::read(project.path(&file)).unwrap()).unwrap();
+
+    let user_data = project.ucc(["build", &file]).bytes();
+    assert!(user_data.len() <= AWS_LIMIT, "{} bytes", user_data.len());
+    for release in releases {
+        assert_files_and_commands(workload, &spec, &release.accept(&user_data).files);
+    }
+    if as_ignition {
+        let user_data = project.ucc(["build", &file, "--format", "ignition"]).bytes();
+        assert!(user_data.len() <= AWS_LIMIT, "{} bytes", user_data.len());
+        assert_files_and_commands(workload, &spec, &ignition.accept(&user_data).files);
+    }
+    Some(())
+}
+
+#[test]
+fn worker_fits_in_both_formats() {
+    assert_fits("worker", true);
+}
+
+#[test]
+fn control_plane_fits_as_cloud_config() {
+    assert_fits("control-plane", false);
+}
+
+#[test]
+fn scripts_fits_in_both_formats() {
+    if corpus::path("specs").is_some() {
+        assert_fits("scripts", true);
+    }
+}
