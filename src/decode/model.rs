@@ -1,0 +1,113 @@
+//! What decoding finds in user-data.
+
+use crate::machine::Machine;
+use crate::shape::Text;
+use crate::source::{Span, Spanned};
+use crate::target::Format;
+use crate::yaml::{Entry, Node};
+
+/// User-data, taken apart.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Decoded {
+    /// Outermost first.
+    pub layers: Vec<Layer>,
+    /// A lone script is [`Format::Shell`]. All else that cloud-init reads is a cloud-config.
+    pub format: Format,
+    /// ucc wrote it. Then `machine` is the one that was lowered, with its extra parts unmerged.
+    pub is_own: bool,
+    /// As cloud-init sees them, with nested archives flattened. Ignition has none.
+    pub parts: Vec<Part>,
+    pub run_order: Vec<Run>,
+    /// Every cloud-config part, merged by cloud-init's rules. A template counts unrendered.
+    pub cloud_config: Option<Node>,
+    /// The config inside every wrapper.
+    pub ignition: Option<Node>,
+    /// What the node gets. A part that is not merged, such as a script, is one of its `parts`.
+    pub machine: Machine,
+    /// What `cloud_config` or `ignition` says beyond `machine`.
+    pub leftovers: Leftovers,
+    pub losses: Vec<Loss>,
+}
+
+/// One encoding or container.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Layer {
+    /// Such as `base64`, `gzip` or `multipart/mixed`.
+    pub kind: String,
+    /// Bytes, before this layer is undone.
+    pub size: usize,
+    /// How many layers lie around it.
+    pub depth: usize,
+}
+
+/// One document for cloud-init. A blob without MIME is its own only part.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Part {
+    /// As declared, or else `part-001` onwards.
+    pub name: Text,
+    /// In lower case.
+    pub declared_type: Option<Text>,
+    /// The type that cloud-init gives it. A template is `text/jinja2`.
+    pub content_type: String,
+    /// Its span covers a whole source, so `Span::new(text.span.file, range)` is a place in it.
+    pub text: Text,
+    /// The value of its `Merge-Type` header.
+    pub merge_rule: Option<Text>,
+    /// The value of its `Launch-Index` header.
+    pub launch_index: Option<Text>,
+    /// The part's own document, before any merge, if it is a cloud-config that parses.
+    pub config: Option<Node>,
+}
+
+/// Something that runs on the node.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Run {
+    /// Such as `boothook`, `bootcmd`, `per-boot` or `script`.
+    pub stage: &'static str,
+    pub name: String,
+}
+
+/// The machine that one config describes.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Piece {
+    pub machine: Machine,
+    pub leftovers: Leftovers,
+}
+
+/// What has no place in a [`Machine`]. Nothing is in both, and nothing is in neither.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Leftovers {
+    /// Top-level entries, which together are a config of the same kind. Of a list such as
+    /// `write_files` or `storage.files`, only the items without a place are here, each one whole.
+    pub entries: Vec<Entry>,
+    /// Why an item of a key that a machine does have is among them, at the key or value at fault.
+    pub reasons: Vec<Spanned<String>>,
+}
+
+/// Something that the user-data says, and that the node will not get.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Loss {
+    pub kind: LossKind,
+    /// What is lost.
+    pub span: Span,
+    /// What takes its place, if anything does.
+    pub winner: Option<Span>,
+    /// In lower case, as in a diagnostic.
+    pub message: String,
+    pub cure: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum LossKind {
+    /// A part, or all of the user-data, is skipped: for its type, its encoding, its syntax or its
+    /// merge rule.
+    Dropped,
+    /// A merge keeps only one of two values, or two scripts have one name.
+    Overwritten,
+    /// Text arrives changed, as non-ASCII does inside MIME.
+    Damaged,
+    /// A key stands twice in one map.
+    DuplicateKey,
+    /// A module gives up on an entry and what follows it, such as on bad base64 in `write_files`.
+    ModuleFails,
+}
