@@ -1,5 +1,9 @@
 //! From an operating system, roles and a Kubernetes version to an image and a setup.
 
+mod snippets;
+
+pub(crate) use snippets::{snippet, snippet_names};
+
 use crate::context::Context;
 use crate::options::Options;
 use crate::shape::Text;

@@ -1,9 +1,40 @@
 //! Lowers the `kubernetes` block and kubeadm's own blocks to files and steps.
+//!
+//! Each block is checked and brought into the shape of v1beta4 (`fields`, `api`), merged with the
+//! keys of `kubernetes` (`config`), checked as a whole (`rules`), and written in the API version
+//! that the node's kubeadm reads.
 
+mod api;
+mod config;
+mod fields;
+mod join;
+mod role;
+mod rules;
+mod steps;
+mod tree;
+mod values;
+
+pub(crate) use config::Config;
+pub(crate) use role::{role_set, roles};
+pub(crate) use values::split_endpoint;
+
+use self::api::Kind;
 use crate::context::Context;
-use crate::machine::{File, Step};
+use crate::diagnostic::{Code, Diagnostic};
+use crate::machine::{FILE_MODE, File, Step};
 use crate::options::Options;
-use crate::spec::Spec;
+use crate::source::Span;
+use crate::spec::{Kubernetes, Role, Spec};
+use crate::target::{System, Version};
+use crate::yaml::emit::{self, Layout};
+use crate::yaml::{Node, typed};
+
+const CONFIG_PATH: &str = "/etc/kubeadm.yml";
+const PATCH_FOLDER: &str = "/etc/kubernetes/patches";
+const PRIVATE_MODE: u32 = 0o600;
+/// Where the controller manager looks for volume plugins, and creates the folder to do so.
+const PLUGIN_FOLDER: &str = "/usr/libexec/kubernetes";
+const WRITABLE_PLUGIN_FOLDER: &str = "/opt/libexec/kubernetes/kubelet-plugins/volume/exec/";
 
 /// What makes the machine a node.
 #[derive(Clone, Debug, Default)]
@@ -16,6 +47,100 @@ pub(crate) struct Bootstrap {
 }
 
 /// Empty for a spec without a `kubernetes` block.
-pub(crate) fn bootstrap(_spec: &Spec, _options: &Options, _cx: &mut Context) -> Bootstrap {
-    Bootstrap::default()
+pub(crate) fn bootstrap(spec: &Spec, options: &Options, cx: &mut Context) -> Bootstrap {
+    let Some(kubernetes) = &spec.kubernetes else {
+        rules::blocks_need_a_node(spec, cx);
+        return Bootstrap::default();
+    };
+    node(spec, kubernetes, options, cx).unwrap_or_default()
+}
+
+fn node(
+    spec: &Spec,
+    kubernetes: &Kubernetes,
+    options: &Options,
+    cx: &mut Context,
+) -> Option<Bootstrap> {
+    let version = api::version(spec, kubernetes, cx);
+    let mut config = Config::read(spec, kubernetes, version, options, cx)?;
+    let (role, span) = (config.role, kubernetes.span);
+    // With the cluster's CA in hand, a replaced first machine can tell that its cluster exists.
+    let may_rejoin = role == Role::Init && config.secrets.is_some() && config.endpoint().is_some();
+    let joins = role != Role::Init || may_rejoin;
+    if joins {
+        join::complete(&mut config, kubernetes, cx);
+    }
+    rules::check(&config, spec, kubernetes, joins, cx);
+    let version = version?;
+
+    let path = kubernetes.config_path.clone().map_or(span.with(CONFIG_PATH.into()), |path| path.0);
+    let jinja = spec.jinja.is_some_and(|jinja| *jinja);
+    let mut files = pki_files(&config, span);
+    let mut kinds = Vec::new();
+    if role == Role::Init {
+        config.cluster_version(version, kubernetes, cx);
+        move_plugin_folder(&mut config, spec, kubernetes);
+        kinds.extend([Kind::Cluster, Kind::Init]);
+        kinds.extend((!config.kubelet.entries().is_empty()).then_some(Kind::Kubelet));
+    } else {
+        files.extend(kubelet_patch(&mut config, version, jinja, cx));
+    }
+    kinds.extend(joins.then_some(Kind::Join));
+
+    let steps = steps::steps(&config, spec, kubernetes, &path, may_rejoin);
+    let no_proxy = config.no_proxy();
+    let documents = api::documents(config, &kinds, version, cx);
+    let documents: Vec<_> = documents.iter().map(|document| write(document, jinja)).collect();
+    files.push(File::new(path, documents.join("---\n")).with_mode(PRIVATE_MODE));
+    Some(Bootstrap { files, steps, no_proxy })
+}
+
+fn write(document: &Node, jinja: bool) -> String {
+    emit::document(&typed::to_json(document), Layout { jinja, inline_lists: true, ascii: false })
+}
+
+fn pki_files(config: &Config, span: Span) -> Vec<File> {
+    let pki = config.secrets.iter().flat_map(|secrets| &secrets.pki);
+    pki.map(|(name, text)| {
+        let mode = if name.ends_with(".key") { PRIVATE_MODE } else { FILE_MODE };
+        let path = crate::path::tidy(&format!("{}/{name}", config.pki_folder()));
+        File::new(span.with(path), text.as_str()).with_mode(mode)
+    })
+    .collect()
+}
+
+/// `kubeadm join` ignores a KubeletConfiguration and takes the cluster's, but it applies a patch.
+fn kubelet_patch(
+    config: &mut Config,
+    version: Version,
+    jinja: bool,
+    cx: &mut Context,
+) -> Option<File> {
+    let span = config.kubelet.entries().first()?.key.span;
+    if !version.is_at_least(1, 25) {
+        let message = format!("kubeadm {version} cannot patch a joining node's kubelet");
+        let cure = "use Kubernetes 1.25 or later, or `nodeRegistration.kubeletExtraArgs`";
+        return cx.fail(Diagnostic::error(Code::KUBEADM_VERSION, span, message).help(cure));
+    }
+    tree::fill(&mut config.join, "patches.directory", Node::text(PATCH_FOLDER, span));
+    let folder = config.join.at("patches.directory")?.as_str()?;
+    let path = crate::path::tidy(&format!("{folder}/kubeletconfiguration-ucc.yaml"));
+    Some(File::new(span.with(path), write(&config.kubelet, jinja)).with_mode(PRIVATE_MODE))
+}
+
+/// Where `/usr` is read-only and ucc installs Kubernetes, nothing else provides that folder.
+fn move_plugin_folder(config: &mut Config, spec: &Spec, kubernetes: &Kubernetes) {
+    const ARGUMENTS: &str = "controllerManager.extraArgs";
+    const NAME: &str = "flex-volume-plugin-dir";
+    let standard = || System::standard(spec.format.map(|format| *format));
+    let Some(install) = kubernetes.install.filter(|install| **install) else { return };
+    if spec.os.map_or_else(standard, |os| *os).read_only_folder(PLUGIN_FOLDER).is_none() {
+        return;
+    }
+    let mut arguments = config.cluster.at(ARGUMENTS).map_or(&[][..], Node::items).to_vec();
+    if !arguments.iter().any(|argument| tree::text(argument, "name") == Some(NAME)) {
+        let text = |text| Node::text(text, install.span);
+        arguments.push(tree::argument(text(NAME), text(WRITABLE_PLUGIN_FOLDER)));
+        tree::put(&mut config.cluster, ARGUMENTS, Node::list(arguments, install.span));
+    }
 }

@@ -2,4 +2,12 @@
 
 codes! {
     "kubernetes.md";
+    KUBEADM_VERSION = "kubeadm-version",
+    KUBEADM_CONFLICT = "kubeadm-conflict",
+    UNUSED_KUBEADM_BLOCK = "unused-kubeadm-block",
+    OVERLAPPING_RANGES = "overlapping-ranges",
+    RESTRICTED_LABEL = "restricted-label",
+    INVALID_ROLES = "invalid-roles",
+    MISSING_PKI = "missing-pki",
+    BAD_SECRETS = "bad-secrets",
 }
