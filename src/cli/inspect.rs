@@ -1,10 +1,44 @@
 //! `ucc inspect`
 
-use super::console::{Console, Status};
+mod extract;
 
+use std::path::PathBuf;
+
+use super::console::{Console, Status, read_input};
+use super::output;
+use crate::decode;
+use crate::options::Options;
+use crate::review::report;
+
+/// Peel every layer of anyone's user-data, and show what the machine will get
 #[derive(Debug, clap::Args)]
-pub(super) struct Args {}
+#[command(after_help = "Examples:\n  ucc inspect user-data\n  \
+    aws ec2 describe-instance-attribute --instance-id i-0abc --attribute userData | ucc inspect -\n  \
+    ucc inspect config.ign --extract files")]
+pub(super) struct Args {
+    /// The user-data in any encoding, or `-` for standard input
+    file: PathBuf,
+    /// Print the same as data
+    #[arg(long)]
+    json: bool,
+    /// Also write the files below this folder, secrets included. Nothing there is replaced
+    #[arg(long, value_name = "DIR")]
+    extract: Option<PathBuf>,
+    /// Show secrets instead of masking them
+    #[arg(long)]
+    show_secrets: bool,
+}
 
-pub(super) fn run(_args: Args, console: &Console) -> Status {
-    console.usage("this command is not built yet")
+pub(super) fn run(args: Args, console: &Console) -> Status {
+    console.run(&Options { show_secrets: args.show_secrets, ..Options::default() }, |cx| {
+        let input = read_input(&args.file, cx)?;
+        let decoded = decode::decode(&input, cx)?;
+        if let Some(folder) = &args.extract {
+            let count = extract::extract(&decoded, folder, cx)?;
+            let files = if count == 1 { "file" } else { "files" };
+            console.say(&format!("wrote {count} {files} below {}", folder.display()));
+        }
+        let write = if args.json { report::json } else { report::text };
+        output::print(write(&input, &decoded, cx), cx)
+    })
 }

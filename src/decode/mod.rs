@@ -1,37 +1,98 @@
 //! The way back: from bytes to a machine. Nothing is ever run, rendered or fetched.
 
+// From bytes to documents.
+mod content_type;
+mod encoding;
+mod ignition_nesting;
+mod mime;
 mod model;
+mod parts;
+mod reader;
+mod wrapping;
 
+// From cloud-init's parts to one cloud-config.
+mod cloud_init;
+mod document;
+mod merge;
+mod patch;
+mod template;
+
+// From a config to a machine.
+mod cloud_config;
+mod extras;
+mod fields;
+mod ignition;
+mod script;
+
+pub(crate) use cloud_config::absolute;
+pub(crate) use cloud_init::script_name;
+pub(crate) use extras::absorb_settings;
 pub(crate) use model::{Decoded, Layer, Leftovers, Loss, LossKind, Part, Piece, Run};
 
+use self::encoding::Budget;
+use self::reader::Reader;
+use self::wrapping::{Kind, Payload};
 use crate::compile::Input;
 use crate::context::Context;
+use crate::target::Format;
 use crate::yaml::Node;
 
 /// Takes anyone's user-data apart.
 ///
 /// Only what stops ucc from reading it is reported to `cx`. What the consumer would drop is in
 /// [`Decoded::losses`], for the caller to show. Spans lead into the input where it is plain text,
-/// and into a source named as in `user-data (gunzipped)` behind an encoding.
-pub(crate) fn decode(_input: &Input, _cx: &mut Context) -> Option<Decoded> {
-    None
+/// and into a source named as in `user-data (decoded)` behind an encoding.
+pub(crate) fn decode(input: &Input, cx: &mut Context) -> Option<Decoded> {
+    let mut reader = Reader::new(&input.name, cx);
+    let payload = wrapping::unwrap(input, &mut reader)?;
+    let decoded = match payload.kind {
+        Kind::CloudInit => for_cloud_init(&payload, &mut reader)?,
+        Kind::Ignition => for_ignition(&payload, &mut reader)?,
+    };
+    reader.within_budget()?;
+    extras::note_passwords(&decoded, &mut reader.cx.secrets);
+    Some(Decoded { layers: reader.layers, losses: reader.losses, ..decoded })
+}
+
+fn for_cloud_init(payload: &Payload, reader: &mut Reader) -> Option<Decoded> {
+    let mut parts = parts::split(payload, reader)?;
+    let config = cloud_init::merge_all(&mut parts, reader)?;
+    let run_order = cloud_init::run_order(&parts, config.as_ref(), &mut reader.losses);
+    let piece = config.as_ref().map(|config| cloud_config::read(config, &mut reader.budget));
+    let Piece { mut machine, leftovers, losses } = piece.unwrap_or_default();
+    reader.losses.extend(losses);
+    machine.parts = parts.iter().filter_map(cloud_init::unmerged).collect();
+    machine.jinja =
+        parts.iter().any(|part| part.config.is_some() && part.content_type == cloud_init::TEMPLATE);
+    let is_script = matches!(&parts[..], [only] if only.content_type == cloud_init::SCRIPT);
+    let format = if is_script { Format::Shell } else { Format::CloudConfig };
+    let decoded = Decoded { format, parts, run_order, cloud_config: config, ..Decoded::default() };
+    Some(Decoded { written: machine.files.clone(), machine, leftovers, ..decoded })
+}
+
+fn for_ignition(payload: &Payload, reader: &mut Reader) -> Option<Decoded> {
+    let config = ignition_nesting::open(payload.span, payload.size, payload.depth, reader)?;
+    let Piece { machine, leftovers, .. } = ignition::read(&config, &mut reader.budget);
+    let decoded =
+        Decoded { format: Format::Ignition, ignition: Some(config), ..Decoded::default() };
+    Some(Decoded { written: machine.files.clone(), machine, leftovers, ..decoded })
 }
 
 /// Whether `bytes` are user-data, and not a spec or a Butane, Cluster API or kops file.
-pub(crate) fn is_user_data(_bytes: &[u8]) -> bool {
-    false
+pub(crate) fn is_user_data(bytes: &[u8]) -> bool {
+    wrapping::is_user_data(bytes)
 }
 
 /// The machine that one cloud-config describes: `write_files`, `users`, `bootcmd` and `runcmd`.
 ///
-/// Unit files stay files. The entries of `runcmd` become the steps `pre-1` onwards, with
-/// `allow_failure`.
-pub(crate) fn cloud_config(_config: &Node) -> Piece {
-    Piece::default()
+/// Unit files stay files, and deferred files come last. The entries of `runcmd` become the steps
+/// `pre-1` onwards, with `allow_failure`; those that form one command, such as an `if`, are joined.
+pub(crate) fn cloud_config(config: &Node) -> Piece {
+    cloud_config::read(config, &mut Budget::default())
 }
 
 /// The machine that one Ignition 3 config describes: users, units, and files with inline data,
 /// directories and links. `ignition.version` is not among the leftovers.
-pub(crate) fn ignition(_config: &Node) -> Piece {
-    Piece::default()
+pub(crate) fn ignition(config: &Node) -> Piece {
+    ignition::read(config, &mut Budget::default())
 }

@@ -1,10 +1,10 @@
 //! What decoding finds in user-data.
 
-use crate::machine::Machine;
+use crate::machine::{File, Machine};
 use crate::shape::Text;
 use crate::source::{Span, Spanned};
 use crate::target::Format;
-use crate::yaml::{Entry, Node};
+use crate::yaml::{Entry, Node, Value};
 
 /// User-data, taken apart.
 #[derive(Clone, Debug, Default)]
@@ -22,11 +22,31 @@ pub(crate) struct Decoded {
     pub cloud_config: Option<Node>,
     /// The config inside every wrapper.
     pub ignition: Option<Node>,
+    /// The files that `cloud_config` or `ignition` holds, as they stand there, so with the runner.
+    pub written: Vec<File>,
     /// What the node gets. A part that is not merged, such as a script, is one of its `parts`.
     pub machine: Machine,
     /// What `cloud_config` or `ignition` says beyond `machine`.
     pub leftovers: Leftovers,
     pub losses: Vec<Loss>,
+}
+
+impl Decoded {
+    /// Bytes of payload, as a provider counts them: inside any base64 or JSON of the transport.
+    pub fn size(&self) -> usize {
+        let is_transport =
+            |kind: &str| ["base64", "JSON", "AWS CLI text", "data URL"].contains(&kind);
+        self.layers.iter().find(|layer| !is_transport(&layer.kind)).map_or(0, |layer| layer.size)
+    }
+
+    /// `machine` with the files of extra cloud-config parts too.
+    pub fn merged_machine(&self) -> Machine {
+        let mut machine = self.machine.clone();
+        let is_extra = |part: &&Part| self.machine.parts.iter().any(|it| it.content == part.text);
+        let configs = self.parts.iter().filter(is_extra).filter_map(|part| part.config.as_ref());
+        machine.files.extend(configs.flat_map(|config| super::cloud_config(config).machine.files));
+        machine
+    }
 }
 
 /// One encoding or container.
@@ -57,6 +77,8 @@ pub(crate) struct Part {
     pub launch_index: Option<Text>,
     /// The part's own document, before any merge, if it is a cloud-config that parses.
     pub config: Option<Node>,
+    /// cloud-init knows its type and still gives up on it. One of the losses says why.
+    pub is_dropped: bool,
 }
 
 /// Something that runs on the node.
@@ -72,6 +94,7 @@ pub(crate) struct Run {
 pub(crate) struct Piece {
     pub machine: Machine,
     pub leftovers: Leftovers,
+    pub losses: Vec<Loss>,
 }
 
 /// What has no place in a [`Machine`]. Nothing is in both, and nothing is in neither.
@@ -82,6 +105,13 @@ pub(crate) struct Leftovers {
     pub entries: Vec<Entry>,
     /// Why an item of a key that a machine does have is among them, at the key or value at fault.
     pub reasons: Vec<Spanned<String>>,
+}
+
+impl Leftovers {
+    /// The entries as one config.
+    pub fn config(&self) -> Node {
+        Node { value: Value::Map(self.entries.clone()), span: Span::NONE }
+    }
 }
 
 /// Something that the user-data says, and that the node will not get.
@@ -97,6 +127,12 @@ pub(crate) struct Loss {
     pub cure: String,
 }
 
+impl Loss {
+    pub(super) fn new(kind: LossKind, span: Span, message: impl Into<String>, cure: &str) -> Self {
+        Self { kind, span, winner: None, message: message.into(), cure: cure.to_owned() }
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum LossKind {
     /// A part, or all of the user-data, is skipped: for its type, its encoding, its syntax or its
@@ -108,6 +144,21 @@ pub(crate) enum LossKind {
     Damaged,
     /// A key stands twice in one map.
     DuplicateKey,
+    /// `write_files` replaces a file that it has written itself.
+    DuplicatePath,
     /// A module gives up on an entry and what follows it, such as on bad base64 in `write_files`.
     ModuleFails,
+}
+
+impl LossKind {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Dropped => "dropped",
+            Self::Overwritten => "overwritten",
+            Self::Damaged => "damaged",
+            Self::DuplicateKey => "duplicate-key",
+            Self::DuplicatePath => "duplicate-path",
+            Self::ModuleFails => "module-fails",
+        }
+    }
 }

@@ -1,21 +1,44 @@
 //! Views of a machine that people can review.
 
-use similar::TextDiff;
+mod compare;
+pub(crate) mod difference;
+mod items;
+pub(crate) mod report;
+mod text;
 
+pub(crate) use compare::unified_diff;
+pub(crate) use items::final_files;
+
+use sha2::{Digest, Sha256};
+
+use self::items::{Field, items};
 use crate::diagnostic::mask::Secrets;
 use crate::machine::Machine;
 
-/// The stable, masked, readable text of `machine`. Golden files store it.
-pub(crate) fn view(_machine: &Machine, _secrets: &Secrets) -> String {
-    String::new()
+/// The stable, masked, readable text of `machine`. Golden files store it, so it must not change.
+pub(crate) fn view(machine: &Machine, secrets: &Secrets) -> String {
+    text::show(&items(machine), secrets)
 }
 
 /// A SHA-256 in hex of what `machine` means, secrets included, whatever its encoding.
-pub(crate) fn fingerprint(_machine: &Machine) -> String {
-    String::new()
-}
-
-/// A unified diff from `old` to `new` under `---` and `+++` lines, or nothing if they are equal.
-pub(crate) fn unified_diff(old: &str, new: &str, old_name: &str, new_name: &str) -> String {
-    TextDiff::from_lines(old, new).unified_diff().header(old_name, new_name).to_string()
+///
+/// Users replace machines when it changes, so a release must not change it.
+pub(crate) fn fingerprint(machine: &Machine) -> String {
+    let mut hash = Sha256::new();
+    let mut add = |tag: &str, bytes: &[u8]| {
+        hash.update(format!("{tag} {}\n", bytes.len()));
+        hash.update(bytes);
+    };
+    for item in items(machine) {
+        add(item.kind.word(), item.name.as_bytes());
+        for field in &item.fields {
+            match field {
+                Field::Value(label, value) | Field::Secret(label, value) => {
+                    add(label, value.as_bytes());
+                }
+                Field::Content(bytes) => add("content", bytes),
+            }
+        }
+    }
+    hex::encode(hash.finalize())
 }

@@ -1,0 +1,50 @@
+//! Settings that a machine has no place for, wherever they travel.
+
+use super::Decoded;
+use super::cloud_init::CLOUD_CONFIG;
+use crate::diagnostic::mask::Secrets;
+use crate::machine::{Machine, Part};
+use crate::source::FileId;
+use crate::yaml::{self, Entry, Node};
+
+const IGNITION_FRAGMENT: &str = "application/vnd.coreos.ignition+json";
+
+/// Turns each extra part that holds nothing but settings into entries of `leftovers`, which is
+/// where the same settings are when foreign user-data has them in its main config.
+pub(crate) fn absorb_settings(machine: &mut Machine, leftovers: &mut Vec<Entry>) {
+    machine.parts.retain(|part| {
+        let is_new = |entry: &Entry| leftovers.iter().all(|known| known.key != entry.key);
+        let Some(entries) = settings(part).filter(|it| it.iter().all(is_new)) else { return true };
+        leftovers.extend(entries);
+        false
+    });
+}
+
+fn settings(part: &Part) -> Option<Vec<Entry>> {
+    let read = match part.content_type.as_str() {
+        CLOUD_CONFIG => super::cloud_config,
+        IGNITION_FRAGMENT => super::ignition,
+        _ => return None,
+    };
+    let [config] = &yaml::parse(&part.content, FileId::NONE).ok()?.documents[..] else {
+        return None;
+    };
+    let mut piece = read(config);
+    // A list of users that is merged into another says nothing about the default user.
+    piece.machine.drops_default_user = false;
+    (config.as_map().is_some() && piece.machine == Machine::default())
+        .then_some(piece.leftovers.entries)
+}
+
+/// Declares the passwords of `chpasswd.list` secret, which have no look that gives them away.
+pub(super) fn note_passwords(decoded: &Decoded, secrets: &mut Secrets) {
+    let configs = decoded.parts.iter().filter_map(|part| part.config.as_ref());
+    let lists = configs.filter_map(|config| config.at("chpasswd.list")).flat_map(Node::items);
+    for (_, password) in
+        lists.filter_map(Node::as_str).flat_map(str::lines).filter_map(|line| line.split_once(':'))
+    {
+        if !matches!(password, "R" | "RANDOM") {
+            secrets.add(password);
+        }
+    }
+}
