@@ -1,10 +1,154 @@
 //! `ucc catalog`
 
+use std::path::PathBuf;
+
+use serde_json::{Value as Json, json};
+
 use super::console::{Console, Status};
+use super::output;
+use crate::catalog::{self, Found, Query};
+use crate::context::Context;
+use crate::kubeadm;
+use crate::options::Options;
+use crate::source::{Span, text};
+use crate::spec::{Kubernetes, Role};
+use crate::target::{Provider, System, Version};
+
+/// Look up images and setups by operating system, role and Kubernetes version
+#[derive(Debug, clap::Args)]
+#[command(after_help = "Example:\n  ucc catalog resolve --os debian-13 --provider gce --json")]
+pub(super) struct Args {
+    #[command(subcommand)]
+    command: Command,
+    /// A catalog to look up before the built-in one
+    #[arg(long, global = true, visible_alias = "machinesetup", value_name = "FILE")]
+    catalog: Option<PathBuf>,
+    /// Whose image references to show
+    #[arg(long, global = true, default_value = "aws")]
+    #[arg(value_parser = |name: &str| Provider::named(name).ok_or("there is no such provider"))]
+    provider: &'static Provider,
+    /// Write JSON
+    #[arg(long, global = true)]
+    json: bool,
+}
+
+#[derive(Debug, clap::Subcommand)]
+enum Command {
+    /// Show every entry, or those that fit the options
+    List(Machine),
+    /// Show the one entry that a build would use
+    Resolve(Machine),
+}
 
 #[derive(Debug, clap::Args)]
-pub(super) struct Args {}
+struct Machine {
+    /// The operating system: a built-in name, or one from your catalog
+    #[arg(long)]
+    os: Option<String>,
+    /// worker (or Node), init (or Master) or control-plane
+    #[arg(long, value_name = "ROLE[,ROLE]", value_delimiter = ',')]
+    #[arg(value_parser = |name: &str| Role::named(name).ok_or("there is no such role"))]
+    role: Vec<Role>,
+    /// The Kubernetes version
+    #[arg(long, value_name = "VERSION", value_parser = |text: &str| Version::parse(text).ok_or("write it as in 1.34.3"))]
+    kubernetes: Option<Version>,
+}
 
-pub(super) fn run(_args: Args, console: &Console) -> Status {
-    console.usage("this command is not built yet")
+pub(super) fn run(args: Args, console: &Console) -> Status {
+    let options = Options { catalog: args.catalog.clone(), ..Options::default() };
+    console.run(&options, |cx| {
+        let own = catalog::own_catalog(None, &options, cx)?;
+        let (Command::List(machine) | Command::Resolve(machine)) = &args.command;
+        let query = query(machine, args.provider, cx)?;
+        let shown = match args.command {
+            Command::List(_) => {
+                let given = [machine.os.is_some(), !machine.role.is_empty(), true];
+                let mut all = catalog::list(own.as_ref(), args.provider);
+                all.retain(|found| {
+                    let differences = found.parameters.differences(&query);
+                    !differences
+                        .into_iter()
+                        .zip(given)
+                        .any(|(differs, is_given)| differs && is_given)
+                });
+                match args.json {
+                    true => format!("{:#}\n", Json::from_iter(all.iter().map(|it| json(it, cx)))),
+                    false => table(&all, cx),
+                }
+            }
+            Command::Resolve(_) => {
+                let found = catalog::resolve(own.as_ref(), &query, cx)?;
+                if args.json { format!("{:#}\n", json(&found, cx)) } else { lines(&found, cx) }
+            }
+        };
+        output::print(if args.json { shown } else { text::printable(&shown) }, cx)
+    })
+}
+
+/// With the defaults of a build.
+fn query(machine: &Machine, provider: &'static Provider, cx: &mut Context) -> Option<Query> {
+    let roles = machine.role.iter().map(|role| Span::NONE.with(*role)).collect();
+    let roles = kubeadm::roles(&Kubernetes { roles, ..Kubernetes::default() }, cx);
+    let os = machine.os.as_ref().unwrap_or(&System::standard(None).name).as_str().into();
+    Some(Query { os, roles, version: machine.kubernetes, provider }).filter(|_| !cx.has_errors())
+}
+
+fn source(found: &Found, cx: &Context) -> String {
+    match cx.sources.position(found.parameters.span).filter(|_| !found.is_built_in) {
+        Some((file, line, _)) => format!("{file}:{line}"),
+        None => "built-in".into(),
+    }
+}
+
+fn json(found: &Found, cx: &Context) -> Json {
+    let parameters = found.parameters;
+    json!({
+        "os": *parameters.os,
+        "roles": Json::from_iter(parameters.role_set().iter().map(Role::to_string)),
+        "kubernetes": parameters.version().map(|version| version.to_string()),
+        "image": found.image,
+        "snippets": Json::from_iter(found.snippets.iter().map(|name| name.as_str())),
+        "script": found.script.map(|script| cx.secrets.mask(script)),
+        "source": source(found, cx),
+    })
+}
+
+const HEADINGS: [&str; 6] = ["os", "roles", "kubernetes", "source", "setup", "image"];
+
+fn cells(found: &Found, cx: &Context) -> [String; 6] {
+    let parameters = found.parameters;
+    let roles: Vec<_> = parameters.role_set().iter().map(Role::to_string).collect();
+    let snippets: Vec<_> = found.snippets.iter().map(|name| name.as_str()).collect();
+    [
+        parameters.os.to_string(),
+        if roles.is_empty() { "any".into() } else { roles.join(",") },
+        parameters.version().map_or("any".into(), |version| version.to_string()),
+        source(found, cx),
+        match found.script {
+            Some(script) => format!("a script of {} lines", script.lines().count()),
+            None => snippets.join(","),
+        },
+        found.image.unwrap_or("-").into(),
+    ]
+}
+
+fn lines(found: &Found, cx: &Context) -> String {
+    let cells = HEADINGS.iter().zip(cells(found, cx));
+    cells.map(|(heading, cell)| format!("{heading}: {cell}\n")).collect()
+}
+
+fn table(all: &[Found], cx: &Context) -> String {
+    let mut rows = vec![HEADINGS.map(str::to_uppercase)];
+    rows.extend(all.iter().map(|found| cells(found, cx)));
+    let widths: [usize; 6] = std::array::from_fn(|column| {
+        rows.iter().map(|row| row[column].chars().count()).max().unwrap_or_default()
+    });
+    let line = |row: &[String; 6]| {
+        let padded = row
+            .iter()
+            .zip(widths)
+            .map(|(cell, width)| cell.clone() + &" ".repeat(width + 2 - cell.chars().count()));
+        padded.collect::<String>().trim_end().to_owned() + "\n"
+    };
+    rows.iter().map(line).collect()
 }

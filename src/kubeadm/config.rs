@@ -2,12 +2,14 @@
 
 use super::api::{self, Kind};
 use super::fields::Reader;
-use super::{role, tree, values};
+use super::{PRIVATE_MODE, role, rules, tree, values};
 use crate::context::Context;
 use crate::diagnostic::{Code, Diagnostic};
+use crate::machine::{FILE_MODE, File};
 use crate::options::Options;
 use crate::secrets::{self, Secrets};
 use crate::shape::Text;
+use crate::source::Span;
 use crate::spec::{Kubernetes, Role, Spec};
 use crate::target::Version;
 use crate::yaml::Node;
@@ -45,7 +47,7 @@ pub(super) struct Keys {
 }
 
 impl Config {
-    pub fn read(
+    pub(super) fn read(
         spec: &Spec,
         kubernetes: &Kubernetes,
         version: Option<Version>,
@@ -98,6 +100,22 @@ impl Config {
         }
         config.damaged = kubernetes.damaged || cx.errors() > errors;
         Some(config)
+    }
+
+    /// The values for a catalog's script, which configures kubeadm itself.
+    pub fn for_script(
+        spec: &Spec,
+        kubernetes: &Kubernetes,
+        options: &Options,
+        cx: &mut Context,
+    ) -> Option<Self> {
+        let config = Self::read(spec, kubernetes, None, options, cx)?;
+        rules::check_for_script(&config, spec, cx);
+        Some(config)
+    }
+
+    pub fn is_damaged(&self) -> bool {
+        self.damaged
     }
 
     pub(super) fn block(&self, kind: Kind) -> &Node {
@@ -159,14 +177,10 @@ impl Config {
     ) {
         const KEY: &str = "kubernetesVersion";
         let span = kubernetes.version.map_or(kubernetes.span, |version| version.span);
-        let agrees = |other: Version| {
-            (other.major, other.minor) == (version.major, version.minor)
-                && version.patch.zip(other.patch).is_none_or(|(one, other)| one == other)
-        };
         // A label such as `ci/latest`, or a suffix such as `-rc.1`, goes to kubeadm as typed.
         if let Some(given) = self.cluster.get(KEY) {
             match given.as_str().and_then(Version::parse) {
-                Some(other) if !agrees(other) => {
+                Some(other) if !values::versions_agree(version, other) => {
                     return cx.report(conflict(KEY, given, &Node::text(version.to_string(), span)));
                 }
                 Some(Version { patch: None, .. }) => {}
@@ -224,7 +238,17 @@ impl Config {
         given.filter(|folder| folder.starts_with('/')).unwrap_or(PKI_FOLDER)
     }
 
-    pub fn no_proxy(&self) -> Vec<String> {
+    /// The key pairs of a control plane that has a secrets folder.
+    pub fn pki_files(&self, span: Span) -> Vec<File> {
+        let file = |(name, text): &(&str, String)| {
+            let mode = if name.ends_with(".key") { PRIVATE_MODE } else { FILE_MODE };
+            let path = crate::path::tidy(&format!("{}/{name}", self.pki_folder()));
+            File::new(span.with(path), text.as_str()).with_mode(mode)
+        };
+        self.secrets.iter().flat_map(|secrets| &secrets.pki).map(file).collect()
+    }
+
+    pub(super) fn no_proxy(&self) -> Vec<String> {
         let endpoint = self.endpoint();
         let host = endpoint.as_deref().and_then(values::split_endpoint).map(|(host, _)| host);
         let ranges = self.pod_subnet().into_iter().chain([self.service_subnet()]);

@@ -16,14 +16,13 @@ mod values;
 
 pub(crate) use config::Config;
 pub(crate) use role::{role_set, roles};
-pub(crate) use values::split_endpoint;
+pub(crate) use values::{API_PORT, split_endpoint, versions_agree};
 
 use self::api::Kind;
 use crate::context::Context;
 use crate::diagnostic::{Code, Diagnostic};
-use crate::machine::{FILE_MODE, File, Step};
+use crate::machine::{File, Step};
 use crate::options::Options;
-use crate::source::Span;
 use crate::spec::{Kubernetes, Role, Spec};
 use crate::target::{System, Version};
 use crate::yaml::emit::{self, Layout};
@@ -75,7 +74,7 @@ fn node(
 
     let path = kubernetes.config_path.clone().map_or(span.with(CONFIG_PATH.into()), |path| path.0);
     let jinja = spec.jinja.is_some_and(|jinja| *jinja);
-    let mut files = pki_files(&config, span);
+    let mut files = config.pki_files(span);
     let mut kinds = Vec::new();
     if role == Role::Init {
         config.cluster_version(version, kubernetes, cx);
@@ -97,16 +96,6 @@ fn node(
 
 fn write(document: &Node, jinja: bool) -> String {
     emit::document(&typed::to_json(document), Layout { jinja, inline_lists: true, ascii: false })
-}
-
-fn pki_files(config: &Config, span: Span) -> Vec<File> {
-    let pki = config.secrets.iter().flat_map(|secrets| &secrets.pki);
-    pki.map(|(name, text)| {
-        let mode = if name.ends_with(".key") { PRIVATE_MODE } else { FILE_MODE };
-        let path = crate::path::tidy(&format!("{}/{name}", config.pki_folder()));
-        File::new(span.with(path), text.as_str()).with_mode(mode)
-    })
-    .collect()
 }
 
 /// `kubeadm join` ignores a KubeletConfiguration and takes the cluster's, but it applies a patch.

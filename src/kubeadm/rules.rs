@@ -59,6 +59,17 @@ pub(super) fn check(
     }
 }
 
+pub(super) fn check_for_script(config: &Config, spec: &Spec, cx: &mut Context) {
+    for (kind, block) in Kind::ALL.into_iter().filter_map(|kind| Some((kind, kind.given(spec)?))) {
+        let message = format!("`{}` is not written: the catalog's script runs kubeadm", kind.key());
+        let cure = "move the settings into the script, or set `kubernetes.install: false`";
+        cx.report(
+            Diagnostic::warning(Code::UNUSED_KUBEADM_BLOCK, start(block), message).help(cure),
+        );
+    }
+    ranges(config, cx);
+}
+
 /// A block's first key, since includes may have merged the block from several files.
 fn start(block: &Node) -> Span {
     block.entries().first().map_or(block.span, |entry| entry.key.span)

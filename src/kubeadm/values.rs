@@ -8,9 +8,10 @@ use crate::context::Context;
 use crate::diagnostic::{Code, Diagnostic};
 use crate::secrets;
 use crate::shape::{self, Shape};
+use crate::target::Version;
 use crate::yaml::Node;
 
-const API_PORT: u16 = 6443;
+pub(crate) const API_PORT: u16 = 6443;
 const SHA256_DIGITS: usize = 64;
 
 /// Whether the node finishes `text`: the runner, cloud-init, or a step that edits the file.
@@ -155,6 +156,12 @@ pub(super) fn with_port(endpoint: &str) -> String {
         Some((host, port)) => format!("{}:{port}", host.to_ascii_lowercase()),
         None => endpoint.to_owned(),
     }
+}
+
+/// Whether both can be one release: `1.34` agrees with `1.34.3`.
+pub(crate) fn versions_agree(one: Version, other: Version) -> bool {
+    (one.major, one.minor) == (other.major, other.minor)
+        && one.patch.zip(other.patch).is_none_or(|(one, other)| one == other)
 }
 
 pub(super) fn ranges(text: &str) -> Option<Vec<IpNet>> {
