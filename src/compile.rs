@@ -9,7 +9,7 @@ use crate::pack::{self, Packed};
 use crate::shape::Shape;
 use crate::source::{Span, Spanned};
 use crate::spec::Spec;
-use crate::target::Target;
+use crate::target::{Format, Target};
 use crate::{catalog, check, expand, foreign, plan, yaml};
 
 /// A file to work on, as it was saved.
@@ -52,15 +52,18 @@ pub(crate) fn plan(input: &Input, options: &Options, cx: &mut Context) -> Option
 
     // Snippets depend on the target, which the spec's own files settle.
     let mut spec = read(&layers, options, cx)?;
-    let target = plan::target(&spec, cx)?;
+    let target = plan::target(&spec, cx);
     let setup = catalog::setup(&spec, &target, options, cx);
     if layers.expand_snippets(&setup.snippets, &spec, &target, cx) {
         spec = read(&layers, options, cx)?;
     }
 
-    foreign::absorb_parts(&mut spec, &target, cx);
-    let machine = plan::machine(&spec, &target, setup.script.as_ref(), options, cx);
-    check::machine(&machine, Some(&target), cx);
+    // An offloaded cloud-config reaches the node as a script.
+    let is_script = options.offload_url.is_some() && target.format == Format::CloudConfig;
+    let applied = if is_script { Target { format: Format::Shell, ..target } } else { target };
+    foreign::absorb_parts(&mut spec, &applied, cx);
+    let machine = plan::machine(&spec, &applied, setup.script.as_ref(), options, cx);
+    check::machine(&machine, Some(&applied), cx);
     Some(Plan { machine, target, image: setup.image }).filter(|_| !cx.has_errors())
 }
 

@@ -13,6 +13,9 @@ use crate::source::{FileId, Sources, Span, Spanned, text};
 /// The comment that allows codes on its own line, or on the next if it stands alone.
 const ALLOW_COMMENT: &str = "# ucc: allow";
 
+const FETCH_IT: &str =
+    "let the node fetch large files, with `contentFrom: {url: ..., sha256: ...}`";
+
 /// What the user asked of diagnostics.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Policy {
@@ -89,11 +92,12 @@ impl Context {
 
     /// Everything reported, in the order of the sources, once each.
     pub fn diagnostics(&self) -> Vec<Diagnostic> {
-        let mut sorted = self.diagnostics.clone();
-        sorted.sort();
-        sorted.dedup();
-        sorted.sort_by_cached_key(|diagnostic| self.sources.resolve(diagnostic.span));
-        sorted
+        let mut by_place = std::collections::BTreeMap::new();
+        for it in &self.diagnostics {
+            let place = self.sources.resolve(it.span);
+            by_place.entry((place, it.severity, it.code, &it.message)).or_insert(it);
+        }
+        by_place.into_values().cloned().collect()
     }
 
     fn is_allowed(&self, diagnostic: &Diagnostic) -> bool {
@@ -154,17 +158,24 @@ impl Context {
 
     /// Reads a file that the user named on the command line, or that [`Self::locate`] found.
     pub fn read(&mut self, path: &Path, named_at: Span) -> Option<Vec<u8>> {
-        let bytes = if self.bytes_read > limits::TOTAL_INPUT_BYTES {
-            let limit = limits::mebibytes(limits::TOTAL_INPUT_BYTES);
-            let reason =
-                format!("the files of this build are over the total input limit of {limit}");
-            Err(io::Error::new(io::ErrorKind::FileTooLarge, reason))
-        } else {
-            self.files.read(path)
-        };
+        self.charge(0, named_at)?;
+        let bytes = self.files.read(path);
         let bytes = self.or_report(bytes, path, named_at)?;
-        self.bytes_read += bytes.len();
-        Some(bytes)
+        self.charge(bytes.len(), named_at).map(|()| bytes)
+    }
+
+    /// Counts `bytes` that were read or unpacked against the limit for one build.
+    pub fn charge(&mut self, bytes: usize, at: Span) -> Option<()> {
+        let was_within = self.bytes_read <= limits::TOTAL_INPUT_BYTES;
+        self.bytes_read += bytes;
+        if self.bytes_read <= limits::TOTAL_INPUT_BYTES {
+            return Some(());
+        }
+        let limit = limits::mebibytes(limits::TOTAL_INPUT_BYTES);
+        let message = format!("this build is over the total input limit of {limit}");
+        was_within.then(|| {
+            self.fail(Diagnostic::error(Code::LIMIT_EXCEEDED, at, message).help(FETCH_IT))
+        })?
     }
 
     /// Like [`Self::read`], for a document: decodes it and adds it to the sources.
@@ -196,11 +207,7 @@ impl Context {
             Err(error) => error,
         };
         let (code, reason, cure) = match error.kind() {
-            io::ErrorKind::FileTooLarge => (
-                Code::LIMIT_EXCEEDED,
-                error.to_string(),
-                "let the node fetch large files, with `contentFrom: {url: ..., sha256: ...}`",
-            ),
+            io::ErrorKind::FileTooLarge => (Code::LIMIT_EXCEEDED, error.to_string(), FETCH_IT),
             io::ErrorKind::NotFound => (
                 Code::UNREADABLE_FILE,
                 "there is no such file".to_owned(),

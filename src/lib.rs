@@ -9,11 +9,15 @@ mod limits;
 mod path;
 mod shell;
 mod source;
+mod url;
 
 // Reading, and the models.
+mod content_type;
+mod instance;
 mod machine;
 mod options;
 mod recognise;
+mod setup;
 mod shape;
 mod spec;
 mod target;

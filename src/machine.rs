@@ -31,7 +31,7 @@ pub(crate) struct Machine {
     pub boot_allows_failure: bool,
     /// Run once, in order, by the runner.
     pub steps: Vec<Step>,
-    /// Left to cloud-init, in declared order. Other formats have none.
+    /// Left to the agent, in declared order: to cloud-init, or as configs for Ignition to merge.
     pub parts: Vec<Part>,
     /// cloud-init renders `{{ }}` in everything but literal files and parts.
     pub jinja: bool,

@@ -39,7 +39,7 @@ pub(crate) struct Options {
     #[arg(long, help_heading = "Target", value_name = "FILE", requires = "offload_url")]
     pub offload: Option<PathBuf>,
     /// Where the node will find the offloaded payload
-    #[arg(long, help_heading = "Target", value_name = "URL")]
+    #[arg(long, help_heading = "Target", value_name = "URL", value_parser = url)]
     pub offload_url: Option<String>,
 
     /// Give a variable a value
@@ -54,6 +54,9 @@ pub(crate) struct Options {
     /// The folder below which a spec may read files
     #[arg(long, help_heading = "Values", value_name = "DIR")]
     pub root: Option<PathBuf>,
+    /// Maps of values from `ucc.yaml` or Terraform. They count as later files of `values` do.
+    #[arg(skip)]
+    pub inline_values: Vec<crate::yaml::Node>,
     /// The environment, which only the command layer reads.
     #[arg(skip)]
     pub environment: BTreeMap<String, String>,
@@ -108,7 +111,7 @@ pub(crate) fn one_of<T: Clone + Default + Send + Sync + 'static>(
         .map(move |name| named(&name).unwrap_or_default())
 }
 
-fn known<T>(
+pub(crate) fn known<T>(
     name: &str,
     named: fn(&str) -> Option<T>,
     names: fn() -> Vec<&'static str>,
@@ -119,7 +122,11 @@ fn known<T>(
     })
 }
 
-fn version(text: &str) -> Result<Version, &'static str> {
+fn url(text: &str) -> Result<String, &'static str> {
+    crate::url::is_http(text).then(|| text.to_owned()).ok_or("give an https:// or http:// URL")
+}
+
+pub(crate) fn version(text: &str) -> Result<Version, &'static str> {
     Version::parse(text).ok_or("write it as in 1.34.3")
 }
 

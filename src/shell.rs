@@ -13,6 +13,11 @@ pub(crate) fn quote(word: &str) -> String {
     }
 }
 
+/// Each of `words` as one shell word.
+pub(crate) fn words(words: impl IntoIterator<Item = impl AsRef<str>>) -> String {
+    words.into_iter().map(|word| quote(word.as_ref())).collect::<Vec<_>>().join(" ")
+}
+
 /// The command that runs exactly `words`.
 pub(crate) fn command(words: impl IntoIterator<Item = impl AsRef<str>>) -> String {
     let mut words: Vec<String> = words.into_iter().map(|word| quote(word.as_ref())).collect();

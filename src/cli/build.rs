@@ -67,7 +67,8 @@ pub(super) fn run(args: Args, console: &Console) -> Status {
     })
 }
 
-fn refuse_own_input(path: &Path, spec: Option<&Path>, cx: &mut Context) -> Option<()> {
+/// Refuses to write over the spec.
+pub(super) fn refuse_own_input(path: &Path, spec: Option<&Path>, cx: &mut Context) -> Option<()> {
     let real = cx.canonical(path);
     if real.is_none() || real != spec.and_then(|spec| cx.canonical(spec)) {
         return Some(());

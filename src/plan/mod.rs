@@ -1,15 +1,128 @@
-use crate::{
-    context::Context, machine::Machine, options::Options, shape::Text, spec::Spec, target::Target,
-};
-pub(crate) fn target(_: &Spec, _: &mut Context) -> Option<Target> {
-    None
-}
+//! From a spec to a [`Machine`]. Every feature becomes files, units and steps here, once.
+
+pub(crate) mod content;
+mod downloads;
+mod entries;
+mod instance;
+mod late;
+mod merging;
+mod parts;
+mod paths;
+mod settings;
+mod shrink;
+mod steps;
+mod target;
+mod units;
+mod users;
+
+pub(crate) use downloads::fetch_step;
+pub(crate) use merging::cloud_config_of;
+pub(crate) use parts::parts;
+pub(crate) use shrink::minified;
+pub(crate) use target::target;
+
+use crate::context::Context;
+use crate::diagnostic::{Code, Diagnostic};
+use crate::kubeadm::{self, Bootstrap};
+use crate::machine::{Action, Machine, Step};
+use crate::options::Options;
+use crate::shape::Text;
+use crate::spec::Spec;
+use crate::target::Target;
+
+/// Plans the machine of `spec`. A catalog's `script` installs Kubernetes and runs kubeadm itself.
 pub(crate) fn machine(
-    _: &Spec,
-    _: &Target,
-    _: Option<&Text>,
-    _: &Options,
-    _: &mut Context,
+    spec: &Spec,
+    target: &Target,
+    script: Option<&Text>,
+    options: &Options,
+    cx: &mut Context,
 ) -> Machine {
-    Machine::default()
+    let bootstrap = match script {
+        Some(_) => Bootstrap::default(),
+        None => kubeadm::bootstrap(spec, options, cx),
+    };
+    let (files, downloads) = entries::files(spec, cx);
+    let mut machine = Machine {
+        users: users::users(spec, cx),
+        drops_default_user: spec.default_user == Some(false),
+        files,
+        directories: entries::directories(spec, cx),
+        links: entries::links(spec, cx),
+        units: units::units(spec, target, cx),
+        boot_commands: spec.boot_commands.iter().map(|command| command.0.clone()).collect(),
+        boot_allows_failure: spec.stop_on_failure == Some(false) && !spec.boot_commands.is_empty(),
+        steps: Vec::new(),
+        parts: parts::carried(spec, target, cx),
+        jinja: target::jinja(spec, target, cx),
+    };
+    let settings = settings::settings(spec, target, &bootstrap.no_proxy, cx);
+    machine.files.extend(settings.files);
+    machine.files.extend(bootstrap.files);
+    paths::check(&mut machine, &downloads, target, cx);
+    entries::add_parents_in_homes(&mut machine, &downloads, target);
+
+    let (mut late_paths, moving) = late::move_below_mounts(&mut machine, &settings.mount_points);
+    late_paths.extend(downloads.iter().map(|download| download.file.path.to_string()));
+    let mut steps = settings.storage_steps;
+    steps.extend(moving);
+    steps.extend(settings.network_steps);
+    steps.extend(downloads.iter().map(|it| fetch_step(&it.file, &it.url, &it.sha256)));
+    steps.extend(settings.system_steps);
+    steps.extend(users::expiry_step(spec));
+    steps.extend(steps::steps(&spec.install_commands, "install", false, cx));
+    let installed = steps.len();
+
+    let allow_failure = spec.stop_on_failure == Some(false);
+    let pre = steps::steps(&spec.pre_kubeadm_commands, "pre", allow_failure, cx);
+    let script = script.map(|text| Step {
+        action: Action::Run(text.span.with(text.trim_end().to_owned())),
+        ..Step::new(text.span.with("install".to_owned()), "")
+    });
+    steps.extend(script.into_iter().chain(pre).chain(bootstrap.steps));
+    steps.extend(steps::steps(&spec.post_kubeadm_commands, "post", allow_failure, cx));
+    machine.steps = steps;
+
+    let (filled_paths, filling) = instance::fill_in(&machine, target, cx);
+    late_paths.extend(filled_paths);
+    let installs = !spec.packages.is_empty() || !spec.install_commands.is_empty();
+    let starting = late::start_units(&mut machine.units, &late_paths, installs);
+    machine.steps.splice(installed..installed, starting);
+    machine.steps.splice(0..0, filling);
+
+    for step in &mut machine.steps {
+        steps::trim(step);
+    }
+    merging::check(&machine, cx);
+    steps::check_reboots(&machine, cx);
+    shrink::apply(&mut machine, spec);
+    machine
+}
+
+/// Reports `value` as invalid unless it `is_valid`, and says which.
+fn require(is_valid: bool, value: &Text, fault: &str, cure: &str, cx: &mut Context) -> bool {
+    if !is_valid {
+        cx.report(crate::yaml::lookalike(value, value.span).unwrap_or_else(|| {
+            Diagnostic::error(Code::INVALID_VALUE, value.span, format!("`{value}` {fault}"))
+                .help(cure)
+        }));
+    }
+    is_valid
+}
+
+/// Whether `text` is made of letters, digits and `marks`, and cannot be taken for an option.
+fn is_word(text: &str, marks: &str) -> bool {
+    let is_allowed = |c: char| c.is_ascii_alphanumeric() || marks.contains(c);
+    !text.is_empty() && !text.starts_with('-') && text.chars().all(is_allowed)
+}
+
+/// The error for a second thing with the name of `first`.
+fn duplicate_name(kind: &str, first: &Text, again: &Text) -> Diagnostic {
+    Diagnostic::error(
+        Code::DUPLICATE_NAME,
+        again.span,
+        format!("the {kind} `{again}` is given twice"),
+    )
+    .related(first.span, "first given here")
+    .help("join the two entries, or set `override: true` on the later one")
 }

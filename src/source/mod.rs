@@ -12,6 +12,8 @@ pub(crate) use origin::Edit;
 use origin::Origin;
 pub(crate) use span::{FileId, Span, Spanned};
 
+const SNIPPET_PREFIX: &str = "<snippet ";
+
 /// One text: a file, or something taken out of one.
 #[derive(Clone, Debug)]
 pub(crate) struct Source {
@@ -62,6 +64,16 @@ impl Sources {
     /// The source of `file`, unless that is the file of [`Span::NONE`].
     pub fn get(&self, file: FileId) -> Option<&Source> {
         self.0.get(file.index())
+    }
+
+    /// Adds the text of the built-in snippet `name`.
+    pub fn add_snippet(&mut self, name: &str, text: &str) -> FileId {
+        self.add(format!("{SNIPPET_PREFIX}{name}>"), None, text)
+    }
+
+    /// Whether `span` lies in a built-in snippet.
+    pub fn is_snippet(&self, span: Span) -> bool {
+        self.get(span.file).is_some_and(|source| source.name.starts_with(SNIPPET_PREFIX))
     }
 
     /// The span of all of `file`.

@@ -17,7 +17,7 @@ pub(crate) use files::{
 };
 pub(crate) use kubernetes::{Kubernetes, Role};
 pub(crate) use scalars::{Duration, Mode, NodePath};
-pub(crate) use settings::{DiskSetup, Filesystem, Mount, Ntp, Partition, Proxy};
+pub(crate) use settings::{DiskSetup, Filesystem, Mount, Ntp, Partition, Proxy, TableType};
 pub(crate) use users::User;
 
 use crate::shape::{Named, Shape, Text, choice, record};

@@ -30,6 +30,12 @@ pub(crate) fn document(value: &Json, layout: Layout) -> String {
     emitter.out
 }
 
+/// The same in ASCII and on one line, where no text is indented: that often compresses better.
+pub(crate) fn one_line_document(value: &Json) -> String {
+    let layout = Layout { ascii: true, ..Layout::default() };
+    Emitter { out: String::new(), layout }.flow(value) + "\n"
+}
+
 /// Whether jinja would take something in `text` for a tag.
 pub(crate) fn has_jinja_tag(text: &str) -> bool {
     ["{{", "{%", "{#"].iter().any(|opener| text.contains(opener))
@@ -85,6 +91,28 @@ impl Emitter {
         }
     }
 
+    fn flow(&self, value: &Json) -> String {
+        let text = |text: &str| match is_plain(text) && !text.contains(FLOW_MARKS) {
+            true => text.to_owned(),
+            false => self.double_quoted(text),
+        };
+        match value {
+            Json::String(string) => text(string),
+            Json::Array(items) => {
+                format!(
+                    "[{}]",
+                    items.iter().map(|item| self.flow(item)).collect::<Vec<_>>().join(",")
+                )
+            }
+            Json::Object(map) => {
+                let entries =
+                    map.iter().map(|(key, value)| format!("{}: {}", text(key), self.flow(value)));
+                format!("{{{}}}", entries.collect::<Vec<_>>().join(","))
+            }
+            _ => self.inline(value).unwrap_or_default(),
+        }
+    }
+
     fn start_line(&mut self, indent: usize, index: usize, place: Place) {
         if index == 0 && place == Place::LineStart {
             return;
@@ -99,7 +127,9 @@ impl Emitter {
             Json::String(text) if self.wants_block(text) => None,
             Json::String(text) => Some(self.one_line(text)),
             Json::Array(items) if items.is_empty() || self.layout.inline_lists => {
-                let is_word = |text: &&str| is_plain(text) && !text.contains(FLOW_MARKS);
+                let is_word = |text: &&str| {
+                    is_plain(text) && !text.contains(FLOW_MARKS) && !text.contains(' ')
+                };
                 let words = items.iter().map(|item| item.as_str().filter(is_word));
                 let list = format!("[{}]", words.collect::<Option<Vec<_>>>()?.join(", "));
                 Some(list).filter(|list| list.len() <= INLINE_WIDTH)
@@ -174,7 +204,7 @@ impl Emitter {
 }
 
 /// What ends or splits a plain scalar inside `[...]`.
-const FLOW_MARKS: [char; 8] = [',', '[', ']', '{', '}', '?', ':', ' '];
+const FLOW_MARKS: [char; 7] = [',', '[', ']', '{', '}', '?', ':'];
 
 /// The length of the jinja tag that `text` starts with.
 fn jinja_tag_length(text: &str) -> Option<usize> {

@@ -3,5 +3,6 @@
 codes! {
     "size.md";
     OVER_LIMIT = "over-limit",
+    NEAR_LIMIT = "near-limit",
     COMPRESSED = "compressed",
 }

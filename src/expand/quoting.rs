@@ -1,0 +1,109 @@
+//! Keeps a value from slipping into a shell command as syntax.
+
+use crate::shell;
+
+/// Follows shell text far enough to know whether a place is inside quotes or a here-document,
+/// where the quotes that `| quote` adds would be text, and would protect nothing.
+#[derive(Default)]
+pub(super) struct Scanner {
+    /// The quotes and command substitutions that are open, by their first character.
+    open: Vec<char>,
+    /// The line so far.
+    line: String,
+    is_escaped: bool,
+    /// The line that will end the here-document that we are in.
+    here_document: Option<String>,
+}
+
+impl Scanner {
+    /// Reads text of the author's own.
+    pub fn pass(&mut self, text: &str) {
+        for c in text.chars() {
+            if self.here_document.is_none() && !std::mem::take(&mut self.is_escaped) {
+                self.follow(c);
+            }
+            if c != '\n' {
+                self.line.push(c);
+                continue;
+            }
+            let line = std::mem::take(&mut self.line);
+            self.here_document = match self.here_document.take() {
+                Some(end) => Some(end).filter(|end| line.trim() != end),
+                None => here_document_end(&line)
+                    .filter(|_| self.open.last().is_none_or(|it| *it == '(')),
+            };
+        }
+    }
+
+    fn follow(&mut self, c: char) {
+        let starts_word = self.line.is_empty() || self.line.ends_with([' ', '\t', ';']);
+        match (self.open.last().copied(), c) {
+            (Some('\''), '\'') | (Some('"'), '"') | (Some('('), ')') | (Some('#'), '\n') => {
+                self.open.pop();
+            }
+            (Some('\'' | '#'), _) => {}
+            (_, '\\') => self.is_escaped = true,
+            (Some('"'), '(') if self.line.ends_with('$') => self.open.push(c),
+            (Some('"'), _) => {}
+            (_, '\'' | '"' | '(') => self.open.push(c),
+            (_, '#') if starts_word => self.open.push(c),
+            _ => {}
+        }
+    }
+
+    /// The fault and its cure, if what `expression` has `printed` may not stand here.
+    pub fn admit(
+        &mut self,
+        printed: &str,
+        expression: &str,
+        is_unquoted: bool,
+    ) -> Option<(&'static str, &'static str)> {
+        self.line.push('x');
+        let last_filter = expression.rsplit('|').next().unwrap_or_default().trim();
+        if printed.is_empty() || shell::is_plain_word(printed) || last_filter.starts_with("raw") {
+            return None;
+        }
+        let is_enclosed =
+            self.here_document.is_some() || self.open.last().is_some_and(|it| *it != '(');
+        match (is_unquoted, is_enclosed) {
+            (true, false) => Some((
+                "this value holds characters that the shell would act on",
+                "add `| quote` to pass it as one word, or `| raw` if it is meant as shell text",
+            )),
+            (_, true) => Some((
+                "this value holds characters that the shell would act on, where `| quote` cannot protect them",
+                "move it out of the quotes, comment or here-document and use `| quote`, or vouch for it with `| raw`",
+            )),
+            (false, false) => None,
+        }
+    }
+}
+
+/// The delimiter of the here-document that `line` starts.
+fn here_document_end(line: &str) -> Option<String> {
+    let (_, rest) = line.split_once("<<").filter(|_| !line.trim_start().starts_with('#'))?;
+    let word = rest.trim_start_matches(['-', ' ', '\'', '"', '\\']);
+    let end: String = word.chars().take_while(|c| c.is_alphanumeric() || *c == '_').collect();
+    end.starts_with(|c: char| !c.is_ascii_digit()).then_some(end)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn admits_quoted_value_after(text: &str) -> bool {
+        let mut scanner = Scanner::default();
+        scanner.pass(text);
+        scanner.admit("'a b'", "x | quote", false).is_none()
+    }
+
+    #[test]
+    fn a_quoted_value_is_safe_only_outside_other_quoting() {
+        for text in ["echo ", "# it's\necho \\\" ", "a \"$(b ", "cat <<E\n'\nE\n", "a <<<b\n"] {
+            assert!(admits_quoted_value_after(text), "{text}");
+        }
+        for text in ["echo \"", "echo 'a", "cat <<-'E'\n", "a # ", "a \"$(b) "] {
+            assert!(!admits_quoted_value_after(text), "{text}");
+        }
+    }
+}

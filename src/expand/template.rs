@@ -1,0 +1,307 @@
+//! Evaluates `${{ }}` and `${% %}` with MiniJinja.
+
+use std::cell::OnceCell;
+use std::collections::BTreeSet;
+use std::io;
+use std::ops::Range;
+use std::sync::{Arc, Mutex};
+
+use minijinja::syntax::SyntaxConfig;
+use minijinja::value::ValueKind;
+use minijinja::{Environment, Error, ErrorKind, UndefinedBehavior, Value as Datum};
+
+use super::quoting;
+use super::scope::Scope;
+use crate::context::Context;
+use crate::diagnostic::{Code, Diagnostic, grouped, nearest};
+use crate::instance::Fact;
+use crate::limits;
+use crate::shape::Text;
+use crate::source::Span;
+
+const INSTANCE: &str = "instance";
+
+/// Whether `text` needs rendering at all.
+pub(super) fn is_template(text: &str) -> bool {
+    text.contains("${{") || text.contains("${%")
+}
+
+/// The expression that is all of `text`, as in `${{ name }}`.
+pub(super) fn lone_expression(text: &str) -> Option<&str> {
+    let inner = text.trim().strip_prefix("${{")?.strip_suffix("}}")?;
+    Some(inner).filter(|inner| !is_template(inner) && !inner.starts_with(['#', '-']))
+}
+
+/// The template engine, with what is left of one build's budgets.
+#[derive(Default)]
+pub(super) struct Templates {
+    /// Made on first use: most specs have no expression.
+    engine: OnceCell<Environment<'static>>,
+    /// What the running template has printed that is neither quoted nor marked raw.
+    unquoted: Arc<Mutex<BTreeSet<String>>>,
+    work_done: u64,
+    bytes_written: usize,
+}
+
+impl Templates {
+    fn engine(&self) -> Environment<'static> {
+        let mut engine = self.engine.get_or_init(|| engine(Arc::clone(&self.unquoted))).clone();
+        engine.set_fuel(Some(limits::TEMPLATE_WORK.saturating_sub(self.work_done)));
+        engine
+    }
+
+    fn is_spent(&self) -> bool {
+        self.work_done >= limits::TEMPLATE_WORK || self.bytes_written > limits::TEMPLATE_OUTPUT
+    }
+
+    /// The value of one expression, which is what `when` and `each` hold.
+    pub fn evaluate(&mut self, source: &Text, scope: &Scope, cx: &mut Context) -> Option<Datum> {
+        // A template can be metered, and an expression cannot.
+        let expression = lone_expression(source).unwrap_or(source);
+        let program = source.span.with(format!("${{% set value = ({expression}) %}}"));
+        let engine = self.engine();
+        let names = match engine.compile_expression(expression) {
+            Ok(compiled) => compiled.undeclared_variables(false),
+            Err(error) => return self.refuse(&error, source.span, cx),
+        };
+        let (variables, _) = variables(names, &engine, source, scope, cx)?;
+        let run = engine.template_from_str(&program).and_then(|it| it.render_captured(variables));
+        let run = run.map_err(|error| self.refuse::<()>(&error, source.span, cx)).ok()?;
+        self.work_done += run.state().fuel_levels().map_or(0, |(used, _)| used);
+        let value = run.state().lookup("value").filter(|value| !value.is_undefined());
+        value.or_else(|| self.refuse(&ErrorKind::UndefinedError.into(), source.span, cx))
+    }
+
+    /// Renders `source`. If it `is_shell`, each value must be a plain word, quoted, or marked raw.
+    pub fn render(
+        &mut self,
+        source: &Text,
+        is_shell: bool,
+        scope: &Scope,
+        cx: &mut Context,
+    ) -> Option<String> {
+        if self.is_spent() {
+            return None;
+        }
+        let engine = self.engine();
+        let fail = |templates: &mut Self, error: Error, cx: &mut Context| {
+            let span = error.range().map_or(source.span, |range| inside(source, range, cx));
+            templates.refuse::<()>(&error, span, cx);
+        };
+        let template =
+            engine.template_from_str(source).map_err(|error| fail(self, error, cx)).ok()?;
+        let blanked = without_bare_facts(source);
+        let names = engine.template_from_str(&blanked).map(|it| it.undeclared_variables(false));
+        let (variables, secrets) =
+            variables(names.unwrap_or_default(), &engine, source, scope, cx)?;
+
+        // The first run only counts, so that a runaway template never fills the memory.
+        let counted =
+            template.render_captured_to(variables.clone(), Meter(&mut self.bytes_written));
+        let counted = counted.map_err(|error| fail(self, error, cx)).ok()?;
+        self.work_done += counted.state().fuel_levels().map_or(0, |(used, _)| used);
+        let (text, pieces) =
+            template.render_with_spans(variables).map_err(|error| fail(self, error, cx)).ok()?;
+
+        let unquoted =
+            self.unquoted.lock().map(|mut set| std::mem::take(&mut *set)).unwrap_or_default();
+        let mut scanner = quoting::Scanner::default();
+        for piece in pieces {
+            let printed = text.get(piece.output_range()).unwrap_or_default();
+            let expression = source.get(piece.source_range()).unwrap_or_default();
+            // Literal text, and a constant such as `${{ '${{' }}`, is the author's own.
+            if expression.contains(printed) {
+                scanner.pass(printed);
+                continue;
+            }
+            if secrets.iter().any(|name| expression.contains(name)) {
+                cx.secrets.add(printed);
+            }
+            if is_shell
+                && let Some((fault, cure)) =
+                    scanner.admit(printed, expression, unquoted.contains(printed))
+            {
+                let span = inside(source, piece.source_range(), cx);
+                cx.report(Diagnostic::error(Code::UNQUOTED_VALUE, span, fault).help(cure));
+            }
+        }
+        Some(text)
+    }
+
+    fn refuse<T>(&mut self, error: &Error, span: Span, cx: &mut Context) -> Option<T> {
+        let over = |limit: String| {
+            Diagnostic::error(
+                Code::LIMIT_EXCEEDED,
+                span,
+                format!("the templates are over the {limit}"),
+            )
+            .help("shorten the loops, or work the text out before ucc runs")
+        };
+        let fault = match error.kind() {
+            ErrorKind::OutOfFuel if self.is_spent() => return None,
+            ErrorKind::OutOfFuel => {
+                self.work_done = limits::TEMPLATE_WORK;
+                over(format!(
+                    "template work limit of {} steps",
+                    grouped(limits::TEMPLATE_WORK as usize)
+                ))
+            }
+            ErrorKind::WriteFailure => over(format!(
+                "template output limit of {}",
+                limits::mebibytes(limits::TEMPLATE_OUTPUT)
+            )),
+            ErrorKind::UndefinedError => Diagnostic::error(
+                Code::UNDEFINED_VARIABLE,
+                span,
+                "this names a key or an item that is not there",
+            )
+            .help("check the name, or give a fallback with `| default(...)`"),
+            kind => {
+                let message = format!("{kind}: {}", error.detail().unwrap_or("in this expression"));
+                Diagnostic::error(Code::TEMPLATE_ERROR, span, message)
+                    .help("correct the expression; `${{ '${{' }}` writes the delimiter itself")
+            }
+        };
+        cx.fail(fault)
+    }
+}
+
+fn engine(unquoted: Arc<Mutex<BTreeSet<String>>>) -> Environment<'static> {
+    let syntax = SyntaxConfig::builder()
+        .variable_delimiters("${{", "}}")
+        .block_delimiters("${%", "%}")
+        .comment_delimiters("${{#", "#}}")
+        .keep_trailing_newline(true)
+        .build();
+    let mut engine = Environment::new();
+    engine.set_syntax(syntax.expect("the delimiters are distinct"));
+    engine.set_undefined_behavior(UndefinedBehavior::Strict);
+    engine.set_debug(false);
+    engine.add_filter("quote", |value: Datum| {
+        let is_list = matches!(value.kind(), ValueKind::Seq | ValueKind::Iterable);
+        let words: Vec<Datum> = if is_list { value.try_iter()?.collect() } else { vec![value] };
+        let words = words.iter().map(scalar_text).collect::<Result<Vec<_>, _>>()?;
+        Ok::<_, Error>(Datum::from_safe_string(crate::shell::words(words)))
+    });
+    engine.add_filter("raw", |value: Datum| scalar_text(&value).map(Datum::from_safe_string));
+    engine.add_filter("b64encode", |text: &str| crate::codec::base64(text.as_bytes()));
+    engine.add_filter("tojson", |value: Datum| {
+        let node = super::walk::node_of(&value, Span::NONE, 0);
+        let refusal =
+            || Error::new(ErrorKind::InvalidOperation, "the value is undefined or too large");
+        node.map(|node| crate::yaml::typed::to_json(&node).to_string()).ok_or_else(refusal)
+    });
+    engine.set_formatter(move |out, _, value| {
+        let text = scalar_text(value)?;
+        out.write_str(&text)?;
+        if let Some(mut unquoted) = unquoted.lock().ok().filter(|_| !value.is_safe()) {
+            unquoted.insert(text);
+        }
+        Ok(())
+    });
+    engine
+}
+
+/// A value as it is printed: `true` rather than `True`, and no list or map by accident.
+fn scalar_text(value: &Datum) -> Result<String, Error> {
+    match value.kind() {
+        ValueKind::Undefined => Err(ErrorKind::UndefinedError.into()),
+        ValueKind::None => Ok(String::new()),
+        ValueKind::Bool => Ok(value.is_true().to_string()),
+        ValueKind::String | ValueKind::Number => Ok(value.to_string()),
+        _ => {
+            let detail = "a list or a map is not text: use `| join(',')`, `| quote` or `| tojson`";
+            Err(Error::new(ErrorKind::InvalidOperation, detail))
+        }
+    }
+}
+
+/// The values of `names`, and which of them are secret. Every undefined name is reported.
+fn variables(
+    names: impl IntoIterator<Item = String>,
+    engine: &Environment,
+    source: &Text,
+    scope: &Scope,
+    cx: &mut Context,
+) -> Option<(Datum, Vec<String>)> {
+    let facts = Datum::from_pairs(Fact::ALL.map(|fact| (fact.to_string(), fact.marker())));
+    let (mut pairs, mut secrets, mut is_whole) =
+        (vec![(INSTANCE.to_owned(), facts)], Vec::new(), true);
+    for name in names.into_iter().collect::<BTreeSet<_>>() {
+        match scope.0.get(&name) {
+            Some(binding) => {
+                is_whole &= binding.datum.is_some();
+                secrets.extend(binding.is_secret.then(|| name.clone()));
+                pairs.extend(binding.datum.clone().map(|datum| (name, datum)));
+            }
+            None if engine.globals().any(|(global, _)| global == name) => {}
+            None => {
+                is_whole = false;
+                let fault = undefined(&name, source, scope, cx);
+                cx.report(fault);
+            }
+        }
+    }
+    is_whole.then(|| (Datum::from_pairs(pairs), secrets))
+}
+
+fn undefined(name: &str, source: &Text, scope: &Scope, cx: &mut Context) -> Diagnostic {
+    let text = without_bare_facts(source);
+    let is_inside_tag =
+        |at: &usize| text[..*at].rfind("${").is_some_and(|tag| !text[tag..*at].contains('}'));
+    let start = text.match_indices(name).map(|(at, _)| at).find(is_inside_tag);
+    let span = start.map_or(source.span, |start| inside(source, start..start + name.len(), cx));
+    if name == INSTANCE {
+        let message = "only the node knows `instance`, so it can only stand alone in `${{ }}`";
+        return Diagnostic::error(Code::INSTANCE_VALUE, span, message).help(
+            "write `${{ instance.hostname }}`, `.id`, `.privateIp` or `.zone`, with no filter or condition",
+        );
+    }
+    let cure = match nearest(name, scope.0.keys().map(String::as_str)) {
+        Some(near) => format!("did you mean `{near}`?"),
+        None => "declare it under `vars`; `${{ '${{' }}` writes the delimiter itself".to_owned(),
+    };
+    Diagnostic::error(Code::UNDEFINED_VARIABLE, span, format!("`{name}` is not defined")).help(cure)
+}
+
+/// `source` with a constant of the same length in place of each bare `${{ instance.NAME }}`.
+fn without_bare_facts(source: &str) -> String {
+    let mut text = source.to_owned();
+    for (start, _) in source.match_indices(INSTANCE) {
+        let rest = source[start + INSTANCE.len()..].strip_prefix('.').unwrap_or_default();
+        let is_bare = |name: &&String| {
+            rest.strip_prefix(*name).is_some_and(|it| it.trim_start().starts_with("}}"))
+        };
+        let names = Fact::ALL.map(|fact| fact.to_string());
+        if let Some(name) =
+            names.iter().find(is_bare).filter(|_| source[..start].trim_end().ends_with("${{"))
+        {
+            let length = INSTANCE.len() + 1 + name.len();
+            text.replace_range(start..start + length, &format!("{:length$}", "''"));
+        }
+    }
+    text
+}
+
+/// The span of `range` of the text of `source`.
+fn inside(source: &Text, range: Range<usize>, cx: &mut Context) -> Span {
+    Span::new(cx.sources.embed(source.span, source), range)
+}
+
+/// Counts bytes, and fails past the limit.
+struct Meter<'a>(&'a mut usize);
+
+impl io::Write for Meter<'_> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        *self.0 += bytes.len();
+        if *self.0 > limits::TEMPLATE_OUTPUT {
+            Err(io::ErrorKind::FileTooLarge.into())
+        } else {
+            Ok(bytes.len())
+        }
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}

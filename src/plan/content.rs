@@ -1,0 +1,111 @@
+//! Loads content: inline or from a file, as text or encoded.
+
+use crate::codec::{self, GunzipError};
+use crate::context::Context;
+use crate::diagnostic::{Code, Diagnostic};
+use crate::limits;
+use crate::shape::Text;
+use crate::source::{Span, Spanned, text};
+use crate::spec::{ContentFrom, Encoding};
+
+/// The bytes that `inline` or `from` stand for. With neither, they are empty and at `entry`.
+pub(crate) fn bytes(
+    inline: Option<&Text>,
+    from: Option<&ContentFrom>,
+    encoding: Option<Spanned<Encoding>>,
+    entry: Span,
+    cx: &mut Context,
+) -> Option<Spanned<Vec<u8>>> {
+    let raw = match (inline, from) {
+        (Some(inline), Some(from)) => return cx.fail(both(inline, from)),
+        (Some(inline), None) => inline.clone().map(String::into_bytes),
+        (None, Some(from)) => read(from, encoding.is_none(), cx)?,
+        (None, None) => return Some(entry.with(Vec::new())),
+    };
+    match encoding {
+        Some(encoding) => decode(&raw, *encoding, cx).map(|bytes| raw.span.with(bytes)),
+        None => Some(raw),
+    }
+}
+
+/// Like [`bytes`], for what must be given and must be text. `entry` is reported if it is missing.
+pub(crate) fn text(
+    inline: Option<&Text>,
+    from: Option<&ContentFrom>,
+    entry: Span,
+    cx: &mut Context,
+) -> Option<Text> {
+    if inline.is_none() && from.is_none() {
+        let fault = Diagnostic::error(Code::MISSING_KEY, entry, "`content` is missing");
+        return cx.fail(fault.help("add `content`, or `contentFrom: {file: ...}`"));
+    }
+    if let (None, Some(name)) = (inline, from.and_then(|from| from.file.as_ref())) {
+        let path = cx.locate(name)?;
+        let file = cx.read_text(&path, name.span)?;
+        return Some(cx.sources.whole(file).with(cx.sources[file].text.to_string()));
+    }
+    let bytes = bytes(inline, from, None, entry, cx)?;
+    Some(bytes.map(|bytes| String::from_utf8_lossy(&bytes).into_owned()))
+}
+
+pub(super) fn both(inline: &Text, from: &ContentFrom) -> Diagnostic {
+    Diagnostic::error(Code::CONFLICTING_KEYS, from.span, "the content is given twice")
+        .related(inline.span, "also given here")
+        .help("keep one of the two")
+}
+
+/// A text file loses its byte-order mark and its CRs. Any other file stays exact.
+fn read(from: &ContentFrom, may_be_text: bool, cx: &mut Context) -> Option<Spanned<Vec<u8>>> {
+    if let Some(key) = from.url.as_ref().or(from.sha256.as_ref()) {
+        let message = "`url` and `sha256` go together, without `file`, and only under `files`";
+        let fault = Diagnostic::error(Code::CONFLICTING_KEYS, key.span, message);
+        return cx.fail(fault.help("use `contentFrom: {file: ...}` alone here"));
+    }
+    let Some(name) = &from.file else {
+        let fault =
+            Diagnostic::error(Code::MISSING_KEY, from.span, "`contentFrom` names no source");
+        return (!from.damaged).then(|| cx.fail(fault.help("add `file: PATH`")))?;
+    };
+    let path = cx.locate(name)?;
+    let bytes = cx.read(&path, name.span)?;
+    if let Some(text) = text::as_text(&bytes).filter(|_| may_be_text) {
+        let text = text::normalise(text);
+        let file = cx.sources.add(path.to_string_lossy(), Some(&path), &text);
+        return Some(cx.sources.whole(file).with(text.into_bytes()));
+    }
+    if may_be_text && matches!(bytes[..], [0xff, 0xfe, ..] | [0xfe, 0xff, ..]) {
+        let message = format!("`{name}` is UTF-16, and reaches the node as it is");
+        let doubt = Diagnostic::warning(Code::BAD_TEXT_ENCODING, name.span, message);
+        cx.report(doubt.help("save it as UTF-8, which Linux programs read"));
+    }
+    Some(name.span.with(bytes))
+}
+
+fn decode(raw: &Spanned<Vec<u8>>, encoding: Encoding, cx: &mut Context) -> Option<Vec<u8>> {
+    let refusal = |what: &str| {
+        Diagnostic::error(Code::BAD_ENCODED_CONTENT, raw.span, format!("the content is not {what}"))
+            .help(format!("encode it as `{encoding}`, or remove `encoding` if it is plain text"))
+    };
+    // YAML cannot hold raw gzip, so inline `gzip` content is in base64 all the same.
+    let is_bare_gzip = encoding == Encoding::Gzip && codec::is_gzip(raw);
+    let unwrap = || codec::unbase64(text::decode(raw).ok()?.as_bytes());
+    let Some(bytes) = (if is_bare_gzip { Some(raw.value.clone()) } else { unwrap() }) else {
+        return cx.fail(refusal(if encoding == Encoding::Gzip { "gzip" } else { "base64" }));
+    };
+    if encoding == Encoding::Base64 {
+        return Some(bytes);
+    }
+    cx.charge(0, raw.span)?;
+    match codec::gunzip(&bytes) {
+        Ok(bytes) => cx.charge(bytes.len(), raw.span).map(|()| bytes),
+        Err(GunzipError::Corrupt) => cx.fail(refusal("a whole gzip stream")),
+        Err(GunzipError::TooLarge) => {
+            let limit = limits::mebibytes(limits::DECOMPRESSED_BYTES);
+            let message = format!("the content is over the decompressed size limit of {limit}");
+            let fault = Diagnostic::error(Code::LIMIT_EXCEEDED, raw.span, message);
+            cx.fail(
+                fault.help("let the node fetch it, with `contentFrom: {url: ..., sha256: ...}`"),
+            )
+        }
+    }
+}

@@ -1,0 +1,61 @@
+//! Files that the node fetches.
+
+use super::{content, require};
+use crate::context::Context;
+use crate::diagnostic::{Code, Diagnostic};
+use crate::machine::{File, Step};
+use crate::{setup, shell, spec};
+
+/// A download lands here, and takes its place only once its hash is right.
+const DRAFT: &str = "/var/lib/ucc/state/download";
+
+pub(super) struct Download {
+    /// Its path, mode and owner. It has no content.
+    pub file: File,
+    pub url: String,
+    pub sha256: String,
+}
+
+pub(super) fn download(entry: &spec::File, file: File, cx: &mut Context) -> Option<Download> {
+    let from = entry.content_from.as_ref()?;
+    let url = from.url.as_ref()?;
+    if let Some(inline) = &entry.content {
+        return cx.fail(content::both(inline, from));
+    }
+    let options = entry.encoding.map(|it| it.span).or(from.template.map(|it| it.span));
+    if let Some(span) = options {
+        let message = "a file from a `url` is neither decoded nor expanded";
+        let fault = Diagnostic::error(Code::CONFLICTING_KEYS, span, message);
+        return cx.fail(fault.help("remove this key, and unpack the file in a step"));
+    }
+    let Some(sha256) = &from.sha256 else {
+        let fault = Diagnostic::error(Code::MISSING_KEY, url.span, "a `url` needs its `sha256`");
+        return (!from.damaged)
+            .then(|| cx.fail(fault.help("add what `sha256sum` prints for the file")))?;
+    };
+    let hex = sha256.trim().to_ascii_lowercase();
+    let hex = hex.strip_prefix("sha256:").or(hex.strip_prefix("sha256-")).unwrap_or(&hex);
+    let is_hash = hex.len() == 64 && hex.bytes().all(|byte| byte.is_ascii_hexdigit());
+    require(
+        is_hash,
+        sha256,
+        "is not a SHA-256",
+        "give the 64 hex digits that `sha256sum` prints",
+        cx,
+    );
+    let cure = "start it with `https://` or `http://`, and write a space as `%20`";
+    require(crate::url::is_http(url), url, "is not a URL that the node can fetch", cure, cx);
+    Some(Download { file, url: url.to_string(), sha256: hex.to_owned() })
+}
+
+/// The step that fetches `file` from `url`.
+pub(crate) fn fetch_step(file: &File, url: &str, sha256: &str) -> Step {
+    let mut lines = vec![
+        format!("curl -fgsSL --connect-timeout 30 -o {DRAFT} {}", shell::quote(url)),
+        format!("sha256sum -c <<<'{sha256}  {DRAFT}'"),
+    ];
+    lines.extend(setup::copy_into_place(DRAFT, file));
+    lines.push(format!("rm {DRAFT}"));
+    let name = file.path.rsplit('/').next().unwrap_or_default().replace(' ', "_");
+    Step { retries: 5, ..Step::new(file.path.span.with(format!("fetch-{name}")), lines.join("\n")) }
+}

@@ -1,0 +1,99 @@
+//! Files, directories and links.
+
+use std::collections::BTreeSet;
+
+use super::downloads::{self, Download};
+use super::{content, require, users};
+use crate::context::Context;
+use crate::machine::{DIRECTORY_MODE, Directory, FILE_MODE, File, Link, Machine, Owner};
+use crate::shape::Text;
+use crate::source::{Span, Spanned};
+use crate::spec::{self, Mode, Spec};
+use crate::target::Target;
+use crate::{path, yaml};
+
+/// The files whose content is known, and those that the node fetches.
+pub(super) fn files(spec: &Spec, cx: &mut Context) -> (Vec<File>, Vec<Download>) {
+    let (mut files, mut downloads) = (Vec::new(), Vec::new());
+    for entry in &spec.files {
+        let path = entry.path.0.clone();
+        let mut file = File {
+            mode: mode(entry.permissions, FILE_MODE, path.span),
+            owner: owner(entry.owner.as_ref(), path.span, cx),
+            append: entry.append == Some(true),
+            ..File::new(path, "")
+        };
+        if entry.content_from.as_ref().is_some_and(|from| from.url.is_some() && from.file.is_none())
+        {
+            downloads.extend(downloads::download(entry, file, cx));
+            continue;
+        }
+        let (inline, from) = (entry.content.as_ref(), entry.content_from.as_ref());
+        if let Some(content) = content::bytes(inline, from, entry.encoding, file.path.span, cx) {
+            file.content = content;
+        }
+        let is_rendered = spec.jinja.is_some_and(|jinja| jinja.value);
+        let has_tags = || file.text().is_some_and(yaml::emit::has_jinja_tag);
+        file.literal = is_rendered && entry.encoding.is_some() && has_tags();
+        files.push(file);
+    }
+    (files, downloads)
+}
+
+pub(super) fn directories(spec: &Spec, cx: &mut Context) -> Vec<Directory> {
+    let directory = |entry: &spec::Directory| Directory {
+        path: entry.path.0.clone(),
+        mode: mode(entry.permissions, DIRECTORY_MODE, entry.path.0.span),
+        owner: owner(entry.owner.as_ref(), entry.path.0.span, cx),
+    };
+    let mut directories: Vec<_> = spec.directories.iter().map(directory).collect();
+    directories.sort_by(|a, b| a.path.cmp(&b.path));
+    directories
+}
+
+pub(super) fn links(spec: &Spec, cx: &mut Context) -> Vec<Link> {
+    let link = |entry: &spec::Link| {
+        let is_path = !entry.target.is_empty() && !entry.target.contains(char::is_control);
+        require(is_path, &entry.target, "is not a path", "give a path on one line", cx);
+        Link { path: entry.path.0.clone(), target: entry.target.to_string() }
+    };
+    spec.links.iter().map(link).collect()
+}
+
+fn mode(given: Option<Spanned<Mode>>, default: u32, path: Span) -> Spanned<u32> {
+    given.map_or(path.with(default), |mode| mode.map(|mode| mode.0))
+}
+
+fn owner(given: Option<&Text>, path: Span, cx: &mut Context) -> Spanned<Owner> {
+    let Some(text) = given else { return path.with(Owner::default()) };
+    let owner = Owner::parse(text);
+    let is_valid = |name: &str| users::is_name(name) || name.parse::<u32>().is_ok();
+    let cure = "write `user` or `user:group`, as names or ids";
+    let is_owner = is_valid(&owner.user) && is_valid(&owner.group);
+    require(is_owner, text, "is not an owner", cure, cx);
+    text.span.with(if is_owner { owner } else { Owner::default() })
+}
+
+/// Gives a user the folders between their home and a file of theirs. Other parents are root's.
+pub(super) fn add_parents_in_homes(machine: &mut Machine, downloads: &[Download], target: &Target) {
+    let files = machine.files.iter().chain(downloads.iter().map(|download| &download.file));
+    let owned = files.map(|file| (&file.path, &file.owner));
+    let owned = owned.chain(machine.directories.iter().map(|it| (&it.path, &it.owner)));
+    let mut known: BTreeSet<&str> = machine.directories.iter().map(|it| it.path.as_str()).collect();
+    let mut added = Vec::new();
+    for (path, owner) in owned.filter(|(_, owner)| owner.user != "root") {
+        let home = match machine.users.iter().find(|user| *user.name == owner.user) {
+            Some(user) => user.home(),
+            None if owner.user == target.os.default_user => format!("/home/{}", owner.user),
+            None => continue,
+        };
+        let in_home = |folder: &&str| path::is_within(folder, &home) && *folder != home;
+        for folder in path::ancestors(path).filter(in_home).filter(|folder| known.insert(folder)) {
+            let mode = if folder.ends_with("/.ssh") { 0o700 } else { DIRECTORY_MODE };
+            let path = path.span.with(folder.to_owned());
+            added.push(Directory { mode: path.span.with(mode), path, owner: owner.clone() });
+        }
+    }
+    machine.directories.extend(added);
+    machine.directories.sort_by(|a, b| a.path.cmp(&b.path));
+}

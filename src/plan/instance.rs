@@ -1,0 +1,122 @@
+//! Fills in `${{ instance.NAME }}` on the node.
+
+use std::collections::BTreeMap;
+
+use crate::context::Context;
+use crate::diagnostic::{Code, Diagnostic};
+use crate::instance::{Fact, SED_SCRIPT};
+use crate::machine::{File, Machine, Step, Unit};
+use crate::shell;
+use crate::source::Span;
+use crate::target::{Format, Target};
+
+/// Looks up a route, and sends nothing. Without one, the first address will do.
+const OWN_ADDRESS: &str = "(ip -o route get 192.0.2.1 || ip -o address show scope global) 2>/dev/null | \
+    sed -nE 's,.* (src|inet6?) ([^ /]+).*,\\2,p;q'";
+
+/// Takes only values that are one plain word everywhere, so that none can break out of its place.
+const RECORD: &str = r#"fill() {
+[[ $2 =~ ^[[:alnum:]._:-]+$ && $2 != None ]] || { echo "no value for instance.$1"; exit 1; }
+echo "s/@ucc[.]instance[.]$1@/$2/g""#;
+
+/// Gives the files that hold markers, and the step that finds the values and puts them in.
+/// The runner itself puts them into each step.
+pub(super) fn fill_in(
+    machine: &Machine,
+    target: &Target,
+    cx: &mut Context,
+) -> (Vec<String>, Option<Step>) {
+    refuse_elsewhere(machine, cx);
+    let unit_files: Vec<File> = machine.units.iter().flat_map(Unit::files).collect();
+    let (mut paths, mut first_use) = (Vec::new(), BTreeMap::new());
+    for file in machine.files.iter().chain(&unit_files) {
+        for fact in Fact::within(file.text().unwrap_or_default()) {
+            first_use.entry(fact).or_insert(file.content.span);
+            paths.push(file.path.to_string());
+        }
+    }
+    paths.dedup();
+    for step in machine.steps.iter().flat_map(Step::and_members) {
+        for fact in step.text().into_iter().flat_map(|text| Fact::within(text)) {
+            first_use.entry(fact).or_insert(step.name.span);
+        }
+    }
+    if first_use.is_empty() {
+        return (paths, None);
+    }
+
+    let commands = first_use.iter().filter_map(|(fact, at)| {
+        let command = command(*fact, target).or_else(|| cx.fail(unknown(*fact, *at, target)))?;
+        Some(format!("fill {fact} \"$({command})\""))
+    });
+    let mut lines: Vec<String> = commands.collect();
+    if lines.iter().any(|line| line.contains("imds ")) {
+        lines.splice(0..0, target.provider.instance.as_ref().and_then(|it| it.prepare.clone()));
+    }
+    lines.insert(0, format!("{RECORD} >>{SED_SCRIPT}\n}}"));
+    if !paths.is_empty() {
+        let files = paths.iter().map(String::as_str);
+        lines.push(shell::command(
+            ["sed", "-i", "--follow-symlinks", "-f", SED_SCRIPT].into_iter().chain(files),
+        ));
+    }
+    if unit_files.iter().any(|file| paths.contains(&file.path)) {
+        lines.push("systemctl daemon-reload".to_owned());
+    }
+    (paths, Some(Step::new("instance", lines.join("\n"))))
+}
+
+/// The bash that prints `fact`, if the provider can supply it.
+fn command(fact: Fact, target: &Target) -> Option<String> {
+    let own = target.provider.instance.clone().unwrap_or_default();
+    let asking = |key: &str| format!("cloud-init query v1.{key} 2>/dev/null | grep -vx 'None\\|'");
+    let after_asking = |key: &str, command: String| format!("{} || {command}", asking(key));
+    match fact {
+        Fact::Hostname => Some("uname -n".to_owned()),
+        Fact::Id => match own.id {
+            Some(command) => Some(after_asking("instance_id", command)),
+            None => (target.format == Format::CloudConfig).then(|| asking("instance_id")),
+        },
+        Fact::Zone => own.zone.map(|command| after_asking("availability_zone", command)),
+        Fact::PrivateIp if own.public_route == Some(true) => own.private_ip,
+        Fact::PrivateIp => own.private_ip.or(Some(OWN_ADDRESS.to_owned())),
+    }
+}
+
+fn unknown(fact: Fact, at: Span, target: &Target) -> Diagnostic {
+    let message =
+        format!("the provider `{}` cannot supply `instance.{fact}`", target.provider.name);
+    Diagnostic::error(Code::INSTANCE_VALUE, at, message)
+        .help("pass the value in as a variable, or work it out in a step")
+}
+
+/// Reports a marker in anything that exists before the runner does.
+fn refuse_elsewhere(machine: &Machine, cx: &mut Context) {
+    let mut texts: Vec<(&str, Span)> = Vec::new();
+    let mut spanned: Vec<_> = machine.boot_commands.iter().collect();
+    spanned.extend(machine.files.iter().map(|file| &file.path));
+    spanned.extend(machine.directories.iter().map(|directory| &directory.path));
+    spanned.extend(machine.parts.iter().flat_map(|part| [&part.name, &part.content]));
+    spanned.extend(machine.steps.iter().flat_map(Step::and_members).map(|step| &step.name));
+    for unit in &machine.units {
+        spanned.extend(unit.dropins.iter().map(|dropin| &dropin.name).chain([&unit.name]));
+    }
+    for link in &machine.links {
+        texts.extend([(link.path.as_str(), link.path.span), (&link.target, link.path.span)]);
+    }
+    for user in &machine.users {
+        spanned.extend(user.sudo.iter().chain(&user.ssh_keys).chain(&user.password_hash));
+        let fields = [&user.gecos, &user.home, &user.shell].into_iter().flatten();
+        texts.extend(fields.map(|field| (field.as_str(), user.name.span)));
+    }
+    texts.extend(spanned.into_iter().map(|text| (text.as_str(), text.span)));
+    for (text, span) in texts {
+        if let Some(fact) = Fact::within(text).next() {
+            let message = format!("`instance.{fact}` is not known yet when the node needs this");
+            cx.report(
+                Diagnostic::error(Code::INSTANCE_VALUE, span, message)
+                    .help("use it only in file content, steps, `hostname` and kubeadm's values"),
+            );
+        }
+    }
+}

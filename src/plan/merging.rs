@@ -1,0 +1,208 @@
+//! No part erases another: finds what cloud-init's merge would drop or overwrite.
+//!
+//! Every cloud-config part is sent with a rule that appends lists and merges maps. Of two other
+//! values the earlier stays, so a pair that differs is a loss.
+
+use std::collections::BTreeMap;
+
+use crate::content_type as kind;
+use crate::context::Context;
+use crate::diagnostic::{Code, Diagnostic};
+use crate::machine::{Machine, Part, Phase, Unit};
+use crate::path;
+use crate::shape::Text;
+use crate::source::{FileId, Span};
+use crate::yaml::{self, Entry, Node, Value, typed};
+
+/// The keys with which a part picks its own merge rule, overriding ucc's.
+const RULE_KEYS: [&str; 2] = ["merge_how", "merge_type"];
+
+pub(super) fn check(machine: &Machine, cx: &mut Context) {
+    if machine.parts.is_empty() {
+        return;
+    }
+    let mut documents = Vec::new();
+    for part in &machine.parts {
+        check_opaque(part, !documents.is_empty(), cx);
+        let file = cx.sources.embed(part.content.span, &part.content);
+        documents.extend(cloud_config_of(part, file).map(|node| (part.phase, node)));
+    }
+    let own_place = documents.partition_point(|(phase, _)| *phase == Phase::Before);
+    documents.insert(own_place, (Phase::Before, own_lists(machine)));
+
+    let mut merged = Node::map::<&str>([], Span::NONE);
+    for (_, document) in &documents {
+        let mut document = document.clone();
+        for rule in RULE_KEYS.map(|key| document.remove(key)).into_iter().flatten() {
+            check_rule(&rule, &merged, &document, cx);
+        }
+        merge(&mut merged, document, cx);
+    }
+    check_files(machine, &merged, cx);
+    check_users(machine, &merged, cx);
+}
+
+/// The cloud-config that `part` is or renders to, with spans in `file`. Its syntax is for the
+/// checks to judge; jinja tags are blanked out so that the rest can be read.
+pub(crate) fn cloud_config_of(part: &Part, file: FileId) -> Option<Node> {
+    if kind::rendered(&part.content_type, &part.content) != kind::CLOUD_CONFIG {
+        return None;
+    }
+    let mut text = part.content.to_string();
+    for (open, close, filler) in [("{%", "%}", " "), ("{#", "#}", " "), ("{{", "}}", "x")] {
+        let mut from = if *part.content_type == kind::JINJA { 0 } else { text.len() };
+        while let Some(start) = text[from..].find(open).map(|at| from + at)
+            && let Some(length) = text[start..].find(close).map(|at| at + close.len())
+        {
+            text.replace_range(start..start + length, &filler.repeat(length));
+            from = start + length;
+        }
+    }
+    yaml::parse(&text, file).ok()?.documents.pop().filter(|node| node.as_map().is_some())
+}
+
+/// The lists that ucc's own part will have. Only their kind matters here.
+fn own_lists(machine: &Machine) -> Node {
+    let has_users = !machine.users.is_empty() || machine.drops_default_user;
+    let keys = [
+        ("write_files", true),
+        ("runcmd", true),
+        ("users", has_users),
+        ("bootcmd", !machine.boot_commands.is_empty()),
+    ];
+    let keys = keys.into_iter().filter(|(_, is_used)| *is_used);
+    Node::map(keys.map(|(key, _)| (key, Node::list([], Span::NONE))), Span::NONE)
+}
+
+fn merge(earlier: &mut Node, later: Node, cx: &mut Context) {
+    let Value::Map(entries) = later.value else { return };
+    for Entry { key, value } in entries {
+        let Some(old) = earlier.get_mut(&key) else {
+            earlier.set(&key, value);
+            continue;
+        };
+        let is_scalar = value.as_map().is_none() && value.as_list().is_none();
+        if value.is_null() || is_scalar && typed::to_json(old) == typed::to_json(&value) {
+            continue;
+        }
+        match (&mut old.value, &value.value) {
+            (Value::Map(_), Value::Map(_)) => merge(old, value, cx),
+            (Value::List(items), Value::List(more)) => {
+                items.extend_from_slice(more);
+                old.span = old.span.or(value.span);
+            }
+            _ => cx.report(lost_value(&key, old, &value)),
+        }
+    }
+}
+
+fn lost_value(key: &str, earlier: &Node, later: &Node) -> Diagnostic {
+    if earlier.span.is_none() || later.span.is_none() {
+        let message = format!("this `{key}` cannot be merged with ucc's own, which is a list");
+        return Diagnostic::error(Code::PART_CONFLICT, earlier.span.or(later.span), message)
+            .help("make it a list, or remove the key");
+    }
+    let message = format!("two parts set `{key}`, and cloud-init would drop this value");
+    Diagnostic::error(Code::PART_CONFLICT, later.span, message)
+        .related(earlier.span, "this one would stay")
+        .help("set it in one part only, or give both the same value")
+}
+
+/// A part's own rule is harmless if it appends too, or if the part shares no key with others.
+fn check_rule(rule: &Node, earlier: &Node, part: &Node, cx: &mut Context) {
+    let text = typed::to_json(rule).to_string().to_ascii_lowercase().replace('-', "_");
+    let options = |merger: &str| -> Option<&str> {
+        // `dict(a,b)` in a string, or `{"name":"dict","settings":[...]}` in a list.
+        let pieces = if rule.as_list().is_some() { text.split('{') } else { text.split('+') };
+        let is_it = |piece: &&str| {
+            piece.contains(&format!("{merger}(")) || piece.contains(&format!("\"{merger}\""))
+        };
+        pieces.into_iter().find(is_it)
+    };
+    let (list, dict) = (options("list").unwrap_or_default(), options("dict"));
+    let appends = dict.is_some_and(|dict| {
+        let recurses = dict.contains("recurse_list") || dict.contains("recurse_array");
+        recurses && !dict.replace("no_replace", "").contains("replace")
+    }) && list.contains("append");
+    let shared = part.entries().iter().find_map(|entry| earlier.entry(&entry.key));
+    let message = match shared {
+        _ if dict.is_none() => {
+            "with no `dict` in this rule, cloud-init ignores the part".to_owned()
+        }
+        Some(entry) if !appends => format!("this rule would lose or reorder a `{}`", entry.key),
+        _ => return,
+    };
+    let fault = Diagnostic::error(Code::PART_CONFLICT, rule.span, message);
+    let fault = match shared.map(|entry| entry.value.span) {
+        Some(span) if span.is_none() => fault.note("ucc's own part has that key too"),
+        Some(span) => fault.related(span, "an earlier part has it here"),
+        None => fault,
+    };
+    cx.report(fault.help("remove the rule: ucc sends every part with one that appends"));
+}
+
+/// Parts whose effect on the merged cloud-config cannot be seen here.
+fn check_opaque(part: &Part, follows_cloud_config: bool, cx: &mut Context) {
+    let is_include = [kind::INCLUDE, kind::INCLUDE_ONCE].contains(&part.content_type.as_str());
+    let is_template = *part.content_type == kind::JINJA;
+    let picks_rule = || RULE_KEYS.iter().any(|key| part.content.contains(key));
+    let what = match part.content_type.as_str() {
+        kind::JSON_PATCH => "a JSON patch",
+        _ if is_include => "a cloud-config that the node fetches",
+        _ if is_template && picks_rule() && cloud_config_of(part, FileId::NONE).is_none() => {
+            "a template with a merge rule of its own"
+        }
+        _ => return,
+    };
+    let at = part.content_type.span;
+    if part.phase == Phase::After {
+        let message = format!("after ucc's own part, {what} could replace the bootstrap");
+        cx.report(
+            Diagnostic::error(Code::PART_CONFLICT, at, message).help("give it `phase: before`"),
+        );
+    } else if follows_cloud_config {
+        let message = format!("{what} could replace the lists of the parts before it");
+        cx.report(
+            Diagnostic::warning(Code::PART_CONFLICT, at, message).help("make it the first part"),
+        );
+    }
+}
+
+fn check_files(machine: &Machine, merged: &Node, cx: &mut Context) {
+    let unit_files = machine.units.iter().flat_map(Unit::files).map(|file| file.path);
+    let own = machine.files.iter().filter(|file| !file.append).map(|file| file.path.clone());
+    let mut written: BTreeMap<String, Span> =
+        own.chain(unit_files).map(|it| (it.value, it.span)).collect();
+    for entry in merged.get("write_files").map(Node::items).unwrap_or_default() {
+        let appends = entry.get("append").is_some_and(|append| typed::to_json(append) == true);
+        let Some(path) = entry.get("path").and_then(Node::spanned).filter(|_| !appends) else {
+            continue;
+        };
+        if let Some(first) = written.insert(path::tidy(&path), path.span) {
+            cx.report(twice(Code::DUPLICATE_PATH, &path, "is written twice", first));
+        }
+    }
+}
+
+fn check_users(machine: &Machine, merged: &Node, cx: &mut Context) {
+    let mut named: BTreeMap<String, Span> =
+        machine.users.iter().map(|user| (user.name.to_string(), user.name.span)).collect();
+    for entry in merged.get("users").map(Node::items).unwrap_or_default() {
+        let Some(name) = entry.get("name").unwrap_or(entry).spanned() else { continue };
+        if *name != "default" {
+            if let Some(first) = named.insert(name.to_string(), name.span) {
+                cx.report(twice(Code::DUPLICATE_NAME, &name, "is a user of two parts", first));
+            }
+        } else if machine.drops_default_user {
+            let message = "this part keeps the default user, which `defaultUser: false` removes";
+            let fault = Diagnostic::error(Code::PART_CONFLICT, name.span, message);
+            cx.report(fault.help("remove one of the two"));
+        }
+    }
+}
+
+fn twice(code: Code, name: &Text, fault: &str, first: Span) -> Diagnostic {
+    Diagnostic::error(code, name.span, format!("`{name}` {fault}, and one would be lost"))
+        .related(first, "also given here")
+        .help("keep it in one place")
+}

@@ -1,0 +1,122 @@
+//! One path, one thing: what the node would overwrite, or could not write, is refused here.
+
+use std::collections::BTreeMap;
+
+use super::downloads::Download;
+use crate::context::Context;
+use crate::diagnostic::{Code, Diagnostic};
+use crate::machine::{File, Machine, Unit};
+use crate::path;
+use crate::shape::Text;
+use crate::target::Target;
+
+/// Where ucc keeps the runner, its state and its settings.
+const RESERVED: &[&str] = &[
+    "/var/lib/ucc",
+    "/etc/sudoers.d/ucc",
+    "/etc/systemd/system/ucc.service",
+    "/etc/systemd/system/ucc-boot.service",
+    "/etc/systemd/system/ucc-setup.service",
+];
+/// The kernel's own file systems, which Ignition writes beneath and so loses.
+const KERNEL_FOLDERS: &[&str] = &["/proc", "/sys", "/dev"];
+
+#[derive(Clone, Copy, PartialEq)]
+enum Kind {
+    File,
+    Directory,
+    Link,
+}
+
+/// Joins each append to the file that it extends, and then checks every path against the others.
+pub(super) fn check(
+    machine: &mut Machine,
+    downloads: &[Download],
+    target: &Target,
+    cx: &mut Context,
+) {
+    machine.files = join_appends(std::mem::take(&mut machine.files));
+    let unit_files: Vec<File> = machine.units.iter().flat_map(Unit::files).collect();
+    let fetched = downloads.iter().map(|download| &download.file).filter(|file| !file.append);
+    let files = machine.files.iter().chain(fetched).chain(&unit_files);
+    let mut things: Vec<_> = files.map(|file| (&file.path, Kind::File)).collect();
+    things.extend(machine.directories.iter().map(|directory| (&directory.path, Kind::Directory)));
+    things.extend(machine.links.iter().map(|link| (&link.path, Kind::Link)));
+
+    let mut by_path: BTreeMap<String, (&Text, Kind)> = BTreeMap::new();
+    for (path, kind) in things {
+        if let Some(fault) = unwritable(path, target) {
+            cx.report(fault);
+        }
+        if let Some((first, _)) = by_path.insert(target.os.real_path(path), (path, kind)) {
+            cx.report(duplicate(first, path));
+        }
+    }
+    for (real, (path, _)) in &by_path {
+        let above = path::ancestors(real).filter_map(|folder| by_path.get(folder));
+        for (other, kind) in above.filter(|(_, kind)| *kind != Kind::Directory) {
+            let what = if *kind == Kind::Link { "link" } else { "file" };
+            let message = format!("`{path}` lies below the {what} `{other}`");
+            cx.report(
+                Diagnostic::error(Code::PATH_CONFLICT, path.span, message)
+                    .related(other.span, format!("the {what} is made here"))
+                    .help(
+                        "give one of them another path; for a link, use the path that it leads to",
+                    ),
+            );
+        }
+    }
+}
+
+fn join_appends(files: Vec<File>) -> Vec<File> {
+    let mut joined: Vec<File> = Vec::with_capacity(files.len());
+    let mut positions = BTreeMap::new();
+    for file in files {
+        let position = *positions.entry(file.path.value.clone()).or_insert(joined.len());
+        let Some(first) = joined.get_mut(position).filter(|_| file.append) else {
+            joined.push(file);
+            continue;
+        };
+        first.content.value.extend(&file.content.value);
+        first.literal |= file.literal;
+        // A mode or an owner that was left out has the span of the path.
+        if file.mode.span != file.path.span {
+            first.mode = file.mode;
+        }
+        if file.owner.span != file.path.span {
+            first.owner = file.owner;
+        }
+    }
+    joined
+}
+
+fn duplicate(first: &Text, again: &Text) -> Diagnostic {
+    // What ucc writes for a setting may have no place of its own.
+    let (first, again) = if again.span.is_none() { (again, first) } else { (first, again) };
+    let fault =
+        Diagnostic::error(Code::DUPLICATE_PATH, again.span, format!("`{again}` is written twice"));
+    match first.span.is_none() {
+        true => fault.note("ucc writes it too, for another key").help("choose another path"),
+        false => fault
+            .related(first.span, "first written here")
+            .help("remove one entry, or set `append: true` or `override: true` on the later one"),
+    }
+}
+
+fn unwritable(path: &Text, target: &Target) -> Option<Diagnostic> {
+    let within = |folders: &'static [&str]| folders.iter().find(|it| path::is_within(path, it));
+    let error = |code, message: String| Diagnostic::error(code, path.span, message);
+    if let Some(folder) = target.os.read_only_folder(path) {
+        let message = format!("`{folder}` is read-only on `{}`", target.os.name);
+        let programs = target.os.binaries.as_deref().unwrap_or("/usr/local/bin");
+        let cure = format!("write below `/etc` or `/var`; programs go in `{programs}`");
+        return Some(error(Code::READ_ONLY_PATH, message).help(cure));
+    }
+    if let Some(folder) = within(KERNEL_FOLDERS).filter(|_| !path::is_volatile(path)) {
+        let message = format!("`{folder}` belongs to the kernel, and keeps no file");
+        let cure = "use `sysctls` for kernel parameters, or write it in `bootCommands`";
+        return Some(error(Code::READ_ONLY_PATH, message).help(cure));
+    }
+    let message = format!("`{}` is ucc's own", within(RESERVED)?);
+    Some(error(Code::PATH_CONFLICT, message).help("choose another path"))
+}

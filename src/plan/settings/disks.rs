@@ -1,0 +1,140 @@
+//! Partition tables and file systems. Without `overwrite`, nothing that holds data is touched.
+
+use super::step;
+use crate::context::Context;
+use crate::diagnostic::{Code, Diagnostic};
+use crate::machine::Step;
+use crate::plan::{is_word, require};
+use crate::shape::Text;
+use crate::shell;
+use crate::spec::{Filesystem, Partition, Spec, TableType};
+
+/// A disk may be attached a little after the boot begins.
+const WAIT_FOR_DEVICE: &str = r#"await() {
+udevadm settle || true
+for _ in {1..120}; do [ -b "$1" ] && return; sleep 1; done
+echo "$1 did not appear"; return 1
+}"#;
+
+/// Cluster API's names for partition types, with sfdisk's for GPT and for MBR.
+const PARTITION_TYPES: &[(&str, &str, &str)] = &[
+    ("linux", "L", "L"),
+    ("83", "L", "L"),
+    ("linuxswap", "S", "S"),
+    ("82", "S", "S"),
+    ("linuxraid", "R", "R"),
+    ("lvm", "V", "V"),
+    ("fat32", "EBD0A0A2-B9E5-4433-87C0-68B6B72699C7", "0b"),
+    ("ntfs", "EBD0A0A2-B9E5-4433-87C0-68B6B72699C7", "07"),
+];
+
+pub(super) fn disks(spec: &Spec, cx: &mut Context) -> Option<Step> {
+    let setup = spec.disk_setup.as_ref()?;
+    let mut lines: Vec<String> =
+        setup.partitions.iter().filter_map(|it| partition(it, cx)).collect();
+    lines.extend(setup.filesystems.iter().map(|entry| filesystem(entry, cx)));
+    (!lines.is_empty())
+        .then(|| step("disks", setup.span, [WAIT_FOR_DEVICE.into()].into_iter().chain(lines)))
+}
+
+fn partition(entry: &Partition, cx: &mut Context) -> Option<String> {
+    if entry.layout == Some(false) && entry.disk_layout.is_empty() {
+        return None;
+    }
+    let is_mbr = entry.table_type == Some(TableType::Mbr);
+    let device = shell::quote(&entry.device.0);
+    let total =
+        entry.disk_layout.iter().fold(0u32, |sum, share| sum.saturating_add(share.percentage));
+    if total > 100 || entry.disk_layout.iter().any(|share| share.percentage == 0) {
+        let message = format!("the partitions take {total}% of the disk, or one of them nothing");
+        let fault = Diagnostic::error(Code::INVALID_VALUE, entry.span, message);
+        return cx.fail(fault.help("give shares of at least 1 that add up to at most 100"));
+    }
+    let mut table = vec![format!("'label: {}'", if is_mbr { "dos" } else { "gpt" })];
+    for (index, share) in entry.disk_layout.iter().enumerate() {
+        let kind =
+            share.partition_type.as_ref().map_or("L", |kind| partition_type(kind, is_mbr, cx));
+        let takes_rest = total == 100 && index + 1 == entry.disk_layout.len();
+        // Sectors of 512 bytes, to whole mebibytes.
+        let size = format!("$(($(blockdev --getsz {device})*{}/204800))M", share.percentage);
+        table.push(format!("\",{},{kind}\"", if takes_rest { "" } else { &size }));
+    }
+    if entry.disk_layout.is_empty() {
+        table.push(",,L".to_owned());
+    }
+    let create =
+        format!("printf '%s\\n' {} | sfdisk -q -w always -W always {device}", table.join(" "));
+    Some(match entry.overwrite {
+        Some(true) => format!("await {device}\n{create}"),
+        _ => format!("await {device}\nblkid -p {device} || {create}"),
+    })
+}
+
+fn partition_type<'a>(kind: &'a Text, is_mbr: bool, cx: &mut Context) -> &'a str {
+    match PARTITION_TYPES.iter().find(|(name, ..)| name.eq_ignore_ascii_case(kind)) {
+        Some((_, gpt, mbr)) => {
+            if is_mbr {
+                mbr
+            } else {
+                gpt
+            }
+        }
+        None => {
+            let is_code =
+                !kind.is_empty() && kind.chars().all(|c| c.is_ascii_hexdigit() || c == '-');
+            let cure =
+                "use `Linux`, `LinuxSwap`, `LinuxRAID`, `LVM`, `Fat32`, `NTFS`, or a code or GUID";
+            require(is_code, kind, "is not a partition type", cure, cx);
+            kind
+        }
+    }
+}
+
+fn filesystem(entry: &Filesystem, cx: &mut Context) -> String {
+    let kind = &entry.filesystem;
+    for kind in [kind].into_iter().chain(&entry.replace_fs) {
+        require(
+            is_word(kind, ""),
+            kind,
+            "is not a type of file system",
+            "write it as in `ext4`",
+            cx,
+        );
+    }
+    let device = shell::quote(&entry.device.0);
+    let mut lines = vec![format!("await {device}"), format!("_dev=$(realpath {device})")];
+    // `sdb` has `sdb1`, but `nvme0n1` has `nvme0n1p1`.
+    let numbered = |number: &str| format!("$_dev$([[ $_dev != *[0-9] ]] || echo p){number}");
+    match entry.partition.as_ref().map(|it| (it, it.to_ascii_lowercase())) {
+        Some((_, word)) if word == "auto" || word == "any" => {
+            lines.push(format!("[ ! -b \"{0}\" ] || _dev={0}", numbered("1")));
+        }
+        Some((given, number)) if number != "none" => {
+            let cure = "give a number, `auto`, `any` or `none`";
+            require(number.parse::<u8>().is_ok(), given, "is not a partition", cure, cx);
+            lines.push(format!("_dev={}\nawait \"$_dev\"", numbered(&number)));
+        }
+        _ => {}
+    }
+
+    let mut words =
+        vec![if **kind == "swap" { "mkswap".to_owned() } else { format!("mkfs.{kind}") }];
+    if let Some(label) = &entry.label {
+        let is_fat = kind.contains("fat") || **kind == "msdos";
+        words.extend([if is_fat { "-n" } else { "-L" }.to_owned(), label.to_string()]);
+    }
+    words.extend(entry.extra_opts.iter().map(ToString::to_string));
+    let make = format!("wipefs -aq \"$_dev\"\n{} \"$_dev\"", shell::command(words));
+    let replaces = entry
+        .replace_fs
+        .as_ref()
+        .map(|kind| format!(" || blkid -p \"$_dev\" | grep -q ' TYPE=\"{kind}\"'"));
+    lines.push(match entry.overwrite {
+        Some(true) => make,
+        _ => format!(
+            "if ! blkid -p \"$_dev\" | grep -E ' (PT)?TYPE='{}; then\n{make}\nfi",
+            replaces.unwrap_or_default()
+        ),
+    });
+    lines.join("\n")
+}

@@ -1,0 +1,67 @@
+//! Machine settings, as the files and steps that carry them out on the target's system.
+
+mod disks;
+mod mounts;
+mod network;
+mod proxy;
+mod system;
+
+use crate::context::Context;
+use crate::machine::{File, Step};
+use crate::source::Span;
+use crate::spec::Spec;
+use crate::target::Target;
+
+/// The steps come in three groups, since files on mounts and downloads go between them.
+#[derive(Default)]
+pub(super) struct Settings {
+    pub files: Vec<File>,
+    pub mount_points: Vec<String>,
+    /// Host name, disks and mounts.
+    pub storage_steps: Vec<Step>,
+    /// What a download needs: the clock, certificates and the proxy.
+    pub network_steps: Vec<Step>,
+    /// Modules, sysctls and packages.
+    pub system_steps: Vec<Step>,
+}
+
+/// `no_proxy` is what the cluster adds to the proxy's exceptions.
+pub(super) fn settings(
+    spec: &Spec,
+    target: &Target,
+    no_proxy: &[String],
+    cx: &mut Context,
+) -> Settings {
+    let mut files = Vec::new();
+    let (mount_points, mounting) = mounts::mounts(spec, cx);
+    let storage = [system::hostname(spec, cx), disks::disks(spec, cx), mounting];
+    let network = [
+        network::ntp(spec, target, &mut files, cx),
+        network::certificates(spec, target, &mut files, cx),
+        proxy::proxy(spec, target, no_proxy, &mut files, cx),
+    ];
+    let system = [
+        system::modules(spec, &mut files, cx),
+        system::sysctls(spec, &mut files, cx),
+        system::packages(spec, target, cx),
+    ];
+    let steps = |group: [Option<Step>; 3]| group.into_iter().flatten().collect();
+    Settings {
+        files,
+        mount_points,
+        storage_steps: steps(storage),
+        network_steps: steps(network),
+        system_steps: steps(system),
+    }
+}
+
+/// The step that carries out the setting at `span`.
+fn step(name: &str, span: Span, lines: impl IntoIterator<Item = impl Into<String>>) -> Step {
+    let lines: Vec<String> = lines.into_iter().map(Into::into).collect();
+    Step::new(span.with(name.to_owned()), lines.join("\n"))
+}
+
+/// A file that ucc writes for the setting at `span`. Its text has no place, so checks pass over it.
+fn file(path: &str, span: Span, content: String) -> File {
+    File { path: span.with(path.to_owned()), ..File::new(path, content) }
+}

@@ -1,0 +1,88 @@
+//! One proxy for the steps, the package manager, containerd and the kubelet.
+
+use std::collections::BTreeSet;
+
+use super::{file, step};
+use crate::context::Context;
+use crate::diagnostic::{Code, Diagnostic};
+use crate::machine::{File, Step, UNIT_FOLDER};
+use crate::plan::{is_word, require};
+use crate::spec::{Proxy, Spec};
+use crate::target::{Family, Target};
+use crate::{shell, url};
+
+const ALWAYS_DIRECT: [&str; 3] = ["localhost", "127.0.0.1", "::1"];
+
+pub(super) fn proxy(
+    spec: &Spec,
+    target: &Target,
+    cluster: &[String],
+    files: &mut Vec<File>,
+    cx: &mut Context,
+) -> Option<Step> {
+    let proxy = spec.proxy.as_ref().filter(|proxy| !proxy.damaged)?;
+    let mut variables = Vec::new();
+    for (scheme, address) in [("http", &proxy.http), ("https", &proxy.https)] {
+        let Some(address) = address else { continue };
+        let cure = "write it as in `http://proxy.example:3128`, and percent-encode a password";
+        require(url::is_http(address), address, "is not a proxy's URL", cure, cx);
+        variables.push((scheme, address.to_string()));
+    }
+    let Some((_, preferred)) = variables.last().cloned() else {
+        let fault = Diagnostic::error(Code::MISSING_KEY, proxy.span, "`proxy` names no proxy");
+        return cx.fail(fault.help("add `http`, `https` or both"));
+    };
+    // A password in the URL is for root alone.
+    let mode =
+        if variables.iter().any(|(_, address)| address.contains('@')) { 0o600 } else { 0o644 };
+    let mut add = |path: &str, text: String, append| {
+        files.push(File { append, ..file(path, proxy.span, text).with_mode(mode) });
+    };
+    match target.os.family {
+        Family::Debian => {
+            let line =
+                |(scheme, url): &(&str, String)| format!("Acquire::{scheme}::Proxy \"{url}\";\n");
+            add("/etc/apt/apt.conf.d/90ucc-proxy", variables.iter().map(line).collect(), false);
+        }
+        Family::Rhel => add("/etc/dnf/dnf.conf", format!("proxy={preferred}\n"), true),
+        Family::Flatcar | Family::FedoraCoreos => {}
+    }
+
+    variables.push(("no", exceptions(proxy, target, cluster, cx)));
+    let (mut dropin, mut lines) = (String::from("[Service]\n"), Vec::new());
+    for (prefix, value) in &variables {
+        let (lower, upper) =
+            (format!("{prefix}_proxy"), format!("{}_PROXY", prefix.to_uppercase()));
+        // In a unit, and only there, `%` starts a specifier.
+        dropin += &format!("Environment=\"{upper}={}\"\n", value.replace('%', "%%"));
+        let value = shell::quote(value);
+        lines.push(format!("export {lower}={value} {upper}={value}"));
+    }
+    for unit in ["containerd", "kubelet"] {
+        add(&format!("{UNIT_FOLDER}/{unit}.service.d/ucc-proxy.conf"), dropin.clone(), false);
+    }
+    // An image may have started containerd before its drop-in existed.
+    lines.push("systemctl try-restart containerd 2>/dev/null || true".to_owned());
+    Some(step("proxy", proxy.span, lines))
+}
+
+fn exceptions(proxy: &Proxy, target: &Target, cluster: &[String], cx: &mut Context) -> String {
+    let mut hosts = Vec::from(ALWAYS_DIRECT);
+    hosts.extend(target.provider.metadata.iter().chain(cluster).map(String::as_str));
+    for entry in &proxy.no_proxy {
+        let listed: Vec<_> =
+            entry.split(',').map(str::trim).filter(|host| !host.is_empty()).collect();
+        let is_valid = listed.iter().all(|host| is_word(host, "._:/*@[]-"));
+        require(
+            is_valid,
+            entry,
+            "is not a host, domain or range",
+            "write it as in `.example` or `10.0.0.0/8`",
+            cx,
+        );
+        hosts.extend(listed);
+    }
+    let mut seen = BTreeSet::new();
+    hosts.retain(|host| seen.insert(*host));
+    hosts.join(",")
+}

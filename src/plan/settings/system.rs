@@ -1,0 +1,86 @@
+//! Host name, kernel modules, sysctls and packages.
+
+use std::collections::BTreeSet;
+
+use super::{file, step};
+use crate::context::Context;
+use crate::diagnostic::{Code, Diagnostic};
+use crate::machine::{File, Step};
+use crate::plan::{is_word, require};
+use crate::shape::Text;
+use crate::spec::Spec;
+use crate::target::{Family, Target};
+use crate::{instance, shell};
+
+const LONGEST_HOSTNAME: usize = 64;
+/// Sorts after the `99-sysctl.conf` of most images, and so wins at later boots too.
+const SYSCTL_FILE: &str = "/etc/sysctl.d/99-ucc.conf";
+/// Waits for automatic updates to let go of the lock, and keeps the files that the spec wrote.
+const APT: &str = "apt-get -y -o DPkg::Lock::Timeout=600 -o DPkg::Options::=--force-confold";
+
+pub(super) fn hostname(spec: &Spec, cx: &mut Context) -> Option<Step> {
+    let name = spec.hostname.as_ref()?;
+    let is_valid = is_word(name, ".-") && name.len() <= LONGEST_HOSTNAME;
+    let cure = "use up to 64 letters, digits, `-` and `.`";
+    require(is_valid || instance::is_filled_in_later(name), name, "is not a host name", cure, cx);
+    Some(step("hostname", name.span, [shell::command(["hostnamectl", "set-hostname", name])]))
+}
+
+pub(super) fn modules(spec: &Spec, files: &mut Vec<File>, cx: &mut Context) -> Option<Step> {
+    let span = spec.kernel_modules.first()?.span;
+    let names = words(&spec.kernel_modules, "_-", "is not a module's name", cx);
+    files.push(file("/etc/modules-load.d/ucc.conf", span, names.join("\n") + "\n"));
+    Some(step("modules", span, [format!("modprobe -a {}", names.join(" "))]))
+}
+
+pub(super) fn sysctls(spec: &Spec, files: &mut Vec<File>, cx: &mut Context) -> Option<Step> {
+    let span = spec.sysctls.0.first()?.0.span;
+    let mut text = String::new();
+    for (key, value) in &spec.sysctls.0 {
+        let is_key = is_word(key, "_./*-") && key.contains(['.', '/']);
+        require(
+            is_key,
+            key,
+            "is not a kernel parameter",
+            "write it as in `net.ipv4.ip_forward`",
+            cx,
+        );
+        let is_line = !value.trim().contains(|c: char| c.is_control() && c != '\t');
+        let is_boolean = matches!(value.to_ascii_lowercase().as_str(), "true" | "false");
+        let cure = "give a value on one line; the kernel writes true and false as `1` and `0`";
+        require(is_line && !is_boolean, value, "is not a kernel parameter's value", cure, cx);
+        text += &format!("{key} = {}\n", value.trim());
+    }
+    files.push(file(SYSCTL_FILE, span, text));
+    Some(step("sysctls", span, [format!("sysctl -p {SYSCTL_FILE}")]))
+}
+
+pub(super) fn packages(spec: &Spec, target: &Target, cx: &mut Context) -> Option<Step> {
+    let span = spec.packages.first()?.span;
+    let names = shell::words(words(&spec.packages, "_.+:=~*/@-", "is not one package", cx));
+    let lines = match target.os.family {
+        Family::Debian => vec![
+            "export DEBIAN_FRONTEND=noninteractive".to_owned(),
+            // These two mend what an interruption left. If they fail, the installation will say why.
+            "dpkg --force-confold --configure -a || true".to_owned(),
+            "apt-get update || true".to_owned(),
+            format!("{APT} install {names}"),
+        ],
+        Family::Rhel => vec![format!("dnf -y install {names}")],
+        Family::Flatcar | Family::FedoraCoreos => {
+            let message = format!("`{}` has no package manager for `packages`", target.os.name);
+            let cure =
+                "fetch a program with `contentFrom: {url: ..., sha256: ...}`, or run a container";
+            return cx.fail(Diagnostic::error(Code::UNSUPPORTED_FEATURE, span, message).help(cure));
+        }
+    };
+    Some(Step { retries: 5, ..step("packages", span, lines) })
+}
+
+/// Each of `names` once, in order.
+fn words<'a>(names: &'a [Text], marks: &str, fault: &str, cx: &mut Context) -> Vec<&'a str> {
+    let mut seen = BTreeSet::new();
+    let cure = "give each name as an entry of its own, without spaces or options";
+    let valid = names.iter().filter(|name| require(is_word(name, marks), name, fault, cure, cx));
+    valid.map(|name| name.as_str()).filter(|name| seen.insert(*name)).collect()
+}

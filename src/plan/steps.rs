@@ -1,0 +1,137 @@
+//! The user's own steps.
+
+use super::{is_word, require, units};
+use crate::context::Context;
+use crate::diagnostic::{Code, Diagnostic};
+use crate::machine::{Action, Machine, Phase, Step};
+use crate::shape::Text;
+use crate::spec::{self, WaitFor};
+use crate::{instance, shell};
+
+/// Seconds that `waitFor` waits unless it has a `timeout`: no node should hang for ever.
+const DEFAULT_WAIT: u32 = 600;
+
+/// Plans a list of steps. One without a name is called `PREFIX-N`, counted from 1.
+pub(super) fn steps(
+    entries: &[spec::Step],
+    prefix: &str,
+    allow_failure: bool,
+    cx: &mut Context,
+) -> Vec<Step> {
+    let plan = |(index, entry)| step(entry, format!("{prefix}-{}", index + 1), allow_failure, cx);
+    entries.iter().enumerate().filter_map(plan).collect()
+}
+
+fn step(
+    entry: &spec::Step,
+    unnamed: String,
+    allow_failure: bool,
+    cx: &mut Context,
+) -> Option<Step> {
+    let keys = &entry.0;
+    let name = keys.name.as_ref().map_or(unnamed, |name| {
+        let is_line = !name.trim().is_empty() && !name.contains(char::is_control);
+        require(is_line, name, "is not a step's name", "give some text on one line", cx);
+        name.trim().to_owned()
+    });
+    let mut timeout = keys.timeout.map(|timeout| timeout.value.0).filter(|seconds| *seconds > 0);
+    let refusal = |message: &str| Diagnostic::error(Code::CONFLICTING_KEYS, keys.span, message);
+    let action = match (&keys.run, &keys.wait_for, &keys.parallel, keys.reboot) {
+        (Some(command), None, None, None) => Action::Run(command.0.clone()),
+        (None, Some(wait), None, None) => {
+            timeout = if keys.timeout.is_none() { Some(DEFAULT_WAIT) } else { timeout };
+            Action::Run(wait_for(wait, cx)?.into())
+        }
+        (None, None, Some(members), None) => parallel(&members.0, &name, cx)?,
+        // `reboot: ${{ needed }}` may well be false.
+        (None, None, None, Some(reboot)) if !reboot.value => return None,
+        (None, None, None, Some(_)) if keys.retries.is_some() || keys.timeout.is_some() => {
+            let fault = refusal("a reboot has neither `retries` nor a `timeout`");
+            return cx.fail(fault.help("remove that key"));
+        }
+        (None, None, None, Some(_)) => Action::Reboot,
+        _ if keys.damaged => return None,
+        _ => {
+            let fault =
+                refusal("a step has exactly one of `run`, `waitFor`, `parallel` and `reboot`");
+            return cx.fail(fault.help("give it one, and make a step of its own of any other"));
+        }
+    };
+    Some(Step {
+        name: keys.span.with(name),
+        allow_failure: keys.allow_failure.unwrap_or(allow_failure) && action != Action::Reboot,
+        action,
+        retries: keys.retries.unwrap_or(0),
+        timeout,
+    })
+}
+
+fn parallel(members: &[spec::Step], name: &str, cx: &mut Context) -> Option<Action> {
+    let (plain, others): (Vec<_>, Vec<_>) =
+        steps(members, name, false, cx).into_iter().partition(|member| member.text().is_some());
+    for member in others {
+        let message = "`parallel` holds neither a reboot nor another `parallel`";
+        let fault = Diagnostic::error(Code::CONFLICTING_KEYS, member.name.span, message);
+        cx.report(fault.help("move this step after the parallel one"));
+    }
+    (!plain.is_empty()).then_some(Action::Parallel(plain))
+}
+
+fn wait_for(wait: &WaitFor, cx: &mut Context) -> Option<String> {
+    let test = match (&wait.path, &wait.unit, &wait.tcp) {
+        (Some(path), None, None) => format!("[ -e {} ]", shell::quote(&path.0)),
+        (None, Some(unit), None) => {
+            // As for `systemctl`, a name without a suffix is a service's.
+            let full =
+                if unit.contains('.') { unit.to_string() } else { format!("{unit}.service") };
+            units::require_name(&unit.span.with(full.clone()), cx);
+            shell::command(["systemctl", "-q", "is-active", &full])
+        }
+        (None, None, Some(address)) => {
+            let connect = format!(": </dev/tcp/{}", host_and_port(address, cx)?);
+            format!("timeout 5 bash -c {} 2>/dev/null", shell::quote(&connect))
+        }
+        _ if wait.damaged => return None,
+        _ => {
+            let message = "`waitFor` has exactly one of `path`, `unit` and `tcp`";
+            let fault = Diagnostic::error(Code::CONFLICTING_KEYS, wait.span, message);
+            return cx.fail(fault.help("give it one, and make a step of its own of any other"));
+        }
+    };
+    Some(format!("until {test}; do sleep 1; done"))
+}
+
+/// `host:port` as `host/port`.
+fn host_and_port(address: &Text, cx: &mut Context) -> Option<String> {
+    let (host, port) = address.rsplit_once(':').unwrap_or_default();
+    let host = host.trim_start_matches('[').trim_end_matches(']');
+    let is_host =
+        is_word(host, "._:@-") || host.starts_with("{{") && instance::is_filled_in_later(host);
+    let is_valid = is_host && port.parse::<u16>().is_ok();
+    require(is_valid, address, "is not `host:port`", "write it as in `10.0.0.10:6443`", cx)
+        .then(|| format!("{host}/{port}"))
+}
+
+/// Drops final line breaks, which mean nothing to bash and which no format would give back.
+pub(super) fn trim(step: &mut Step) {
+    match &mut step.action {
+        Action::Run(text) => text.value.truncate(text.value.trim_end_matches('\n').len()),
+        Action::Parallel(members) => members.iter_mut().for_each(trim),
+        Action::Reboot => {}
+    }
+}
+
+/// cloud-init runs a part once, so one that waits for the steps would not outlive a reboot.
+pub(super) fn check_reboots(machine: &Machine, cx: &mut Context) {
+    let Some(reboot) = machine.steps.iter().find(|step| step.action == Action::Reboot) else {
+        return;
+    };
+    for part in machine.parts.iter().filter(|part| part.phase == Phase::After) {
+        let message = format!("the part `{}` cannot run after steps that reboot", part.name);
+        cx.report(
+            Diagnostic::error(Code::REBOOT_WITH_AFTER_PART, part.name.span, message)
+                .related(reboot.name.span, "the node reboots here")
+                .help("move its commands to `postKubeadmCommands`, or give it `phase: before`"),
+        );
+    }
+}

@@ -1,0 +1,75 @@
+//! Settles the format, the operating system and the provider, and refuses what cannot go together.
+
+use crate::context::Context;
+use crate::diagnostic::{Code, Diagnostic, quoted_list};
+use crate::source::{Span, Spanned};
+use crate::spec::Spec;
+use crate::target::{Channel, Compression, Format, Provider, System, Target};
+
+/// The target that `spec` names, with the defaults filled in. It is given even if it is refused.
+pub(crate) fn target(spec: &Spec, cx: &mut Context) -> Target {
+    fn place<T>(key: Option<Spanned<T>>) -> Span {
+        key.map_or(Span::NONE, |key| key.span)
+    }
+    let named_format = spec.format.map(|format| format.value);
+    let os = spec.os.map_or_else(|| System::standard(named_format), |os| os.value);
+    let format = named_format.unwrap_or(os.formats[0]);
+    let provider = spec.provider.map_or_else(Provider::standard, |provider| provider.value);
+    let compression = spec.compression.map_or(Compression::Auto, |it| it.value);
+
+    if !os.formats.contains(&format) {
+        cx.report(unread_format(os, format, place(spec.format).or(place(spec.os))));
+    }
+    if provider.channel == Channel::Multipart {
+        let name = &provider.name;
+        let refusal = |span: Span, what: &str, cure: &str| {
+            let message = format!("`{name}` takes only uncompressed MIME multipart, {what}");
+            Diagnostic::error(Code::UNSUPPORTED_FORMAT, span.or(place(spec.provider)), message)
+                .note("the provider merges a part of its own into the user-data")
+                .help(cure)
+        };
+        if format == Format::Ignition || os.cloud_init.is_none() {
+            let cure = "with a custom image nothing is merged: use `provider: aws`";
+            cx.report(refusal(place(spec.provider), "which Ignition cannot read", cure));
+        } else if compression == Compression::Gzip {
+            cx.report(refusal(
+                place(spec.compression),
+                "and so no gzip",
+                "use `compression: auto`",
+            ));
+        }
+    }
+    let limit = spec.limit.map(|limit| limit as usize).or(provider.limit());
+    Target { format, os, provider, limit, compression }
+}
+
+fn unread_format(os: &System, format: Format, span: Span) -> Diagnostic {
+    let formats = quoted_list(os.formats.iter().map(Format::to_string));
+    let cure = format!("use a format that it reads ({formats}), or another `os`");
+    if os.with_agent.contains(&format) {
+        let message = format!("a stock `{}` image does not read the format `{format}`", os.name);
+        return Diagnostic::warning(Code::FORMAT_NEEDS_AGENT, span, message)
+            .help(format!("{cure}; if your image has that agent, allow this warning"));
+    }
+    let why = match format {
+        Format::CloudConfig => {
+            "it has no cloud-init: Ignition reads neither cloud-config nor multipart, and \
+             Flatcar's coreos-cloudinit has no `runcmd`"
+        }
+        _ => "it has no package of Ignition",
+    };
+    let message = format!("`{}` cannot read the format `{format}`", os.name);
+    Diagnostic::error(Code::UNSUPPORTED_FORMAT, span, message).note(why).help(cure)
+}
+
+/// Whether cloud-init is to render `{{ }}`. No other format has anything that would.
+pub(super) fn jinja(spec: &Spec, target: &Target, cx: &mut Context) -> bool {
+    let Some(jinja) = spec.jinja.filter(|jinja| jinja.value) else { return false };
+    if target.format != Format::CloudConfig {
+        let message = format!("nothing renders jinja in the format `{}`", target.format);
+        cx.report(Diagnostic::error(Code::UNSUPPORTED_FEATURE, jinja.span, message).help(
+            "remove `jinja`; `${{ instance.hostname }}`, `.id`, `.privateIp` and `.zone` work in every format",
+        ));
+    }
+    true
+}
