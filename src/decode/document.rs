@@ -37,9 +37,10 @@ pub(super) fn parse(text: &Text, reader: &mut Reader) -> Option<Result<Node, Box
         Err(fault) if fault.code == Code::LIMIT_EXCEEDED => return reader.cx.fail(*fault),
         Err(fault) => return Some(Err(fault)),
     };
-    let (repeats, mut tags): (Vec<_>, Vec<_>) =
+    let (repeats, tags): (Vec<_>, Vec<_>) =
         parsed.faults.into_iter().partition(|fault| fault.code == Code::DUPLICATE_KEY);
-    if let Some(tag) = tags.pop() {
+    // A lone `!` is a tag that every reader knows, and that means nothing.
+    if let Some(tag) = tags.iter().find(|tag| tag.span.range().len() > 1) {
         return refuse(tag.span, "YAML reads this as a tag", "put the whole value in quotes");
     }
     let mut documents = parsed.documents.into_iter();
@@ -52,6 +53,9 @@ pub(super) fn parse(text: &Text, reader: &mut Reader) -> Option<Result<Node, Box
     reader.pay_for(&node)?;
     if let Some(span) = unreadable_scalar(&node) {
         return refuse(span, "its YAML reader cannot take this value unquoted", "put it in quotes");
+    }
+    for tag in tags {
+        reader.lose(LossKind::Damaged, tag.span, tag.message, &tag.help.unwrap_or_default());
     }
     reader.losses.extend(repeats.into_iter().map(|fault| Loss {
         kind: LossKind::DuplicateKey,

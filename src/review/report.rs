@@ -5,7 +5,7 @@ use std::fmt::Write;
 use serde_json::{Value as Json, json};
 
 use super::items::{final_files, items, leftover_items};
-use super::text::{is_hidden, masked_json, one_line, show};
+use super::text::{add_keyed_secrets, is_hidden, masked_json, one_line, show};
 use crate::codec;
 use crate::compile::Input;
 use crate::context::Context;
@@ -14,10 +14,10 @@ use crate::diagnostic::grouped;
 use crate::diagnostic::mask::Secrets;
 use crate::machine::{Action, Directory, File, Link, Machine, Step, Unit, User};
 use crate::source::{Span, Spanned};
-use crate::yaml::typed;
+use crate::yaml::{Node, typed};
 
 pub(crate) fn text(input: &Input, decoded: &Decoded, cx: &Context) -> String {
-    let secrets = &secrets_of(decoded, cx);
+    let secrets = &cx.secrets;
     let safe = |text: &str| one_line(&secrets.mask(text));
     let bytes = |size: usize| format!("{} bytes", grouped(size));
     let maker = if decoded.is_own { ", written by ucc" } else { "" };
@@ -91,14 +91,18 @@ fn place(span: Span, cx: &Context) -> Option<String> {
     cx.sources.position(span).map(|(name, line, column)| format!("{name}:{line}:{column}"))
 }
 
-/// The secrets of `cx`, and the encoded form of a file that holds a secret.
-fn secrets_of(decoded: &Decoded, cx: &Context) -> Secrets {
+/// The secrets to hide where configs are shown as they were written. There, escapes and encodings
+/// change their look, so each is known by its value, and by the encoded file that holds it.
+fn written_secrets(decoded: &Decoded, cx: &Context) -> Secrets {
     let mut secrets = cx.secrets.clone();
-    for file in &decoded.written {
-        let Some(text) = file.text() else { continue };
-        let Some(secret) = cx.secrets.find(text).pop() else { continue };
+    for config in decoded.parts.iter().filter_map(|part| part.config.as_ref()) {
+        add_keyed_secrets(config, &mut secrets);
+    }
+    for (file, text) in decoded.written.iter().filter_map(|file| Some((file, file.text()?))) {
+        let found: Vec<&str> = cx.secrets.find(text).into_iter().map(|at| &text[at]).collect();
+        found.iter().for_each(|secret| secrets.add(secret));
         let typed = cx.sources.slice(file.content.span);
-        if !typed.contains(text[secret].lines().next().unwrap_or_default()) {
+        if !found.iter().flat_map(|secret| secret.lines()).all(|line| typed.contains(line.trim())) {
             secrets.add(typed.trim_matches(['"', '\'']));
         }
     }
@@ -106,6 +110,8 @@ fn secrets_of(decoded: &Decoded, cx: &Context) -> Secrets {
 }
 
 pub(crate) fn json(input: &Input, decoded: &Decoded, cx: &Context) -> String {
+    let written = written_secrets(decoded, cx);
+    let config = |config: &Node| masked_json(typed::to_json(config), &written);
     let layers = decoded.layers.iter();
     let runs = decoded.run_order.iter();
     let losses = decoded.losses.iter().map(|loss| {
@@ -123,17 +129,17 @@ pub(crate) fn json(input: &Input, decoded: &Decoded, cx: &Context) -> String {
         "size": decoded.size(),
         "writtenByUcc": decoded.is_own,
         "layers": list(layers, |it| json!({"kind": it.kind, "size": it.size, "depth": it.depth})),
-        "parts": list(&decoded.parts, part),
+        "parts": list(&decoded.parts, |it| part(it, &written)),
         "runOrder": list(runs, |it| json!({"stage": it.stage, "name": it.name})),
         "losses": Json::from_iter(losses),
-        "cloudConfig": decoded.cloud_config.as_ref().map(typed::to_json),
-        "ignition": decoded.ignition.as_ref().map(typed::to_json),
+        "cloudConfig": decoded.cloud_config.as_ref().map(config),
+        "ignition": decoded.ignition.as_ref().map(config),
         "machine": machine(&decoded.machine),
         "settings": typed::to_json(&decoded.leftovers.config()),
     });
     // JSON must escape only the lower controls, and a terminal acts on more than those.
     let mut out = String::new();
-    for c in format!("{:#}\n", masked_json(report, &secrets_of(decoded, cx))).chars() {
+    for c in format!("{:#}\n", masked_json(report, &cx.secrets)).chars() {
         match c != '\n' && is_hidden(c) {
             true => out += &format!("\\u{:04x}", u32::from(c)),
             false => out.push(c),
@@ -150,7 +156,7 @@ fn value(text: &Option<Spanned<String>>) -> Option<&String> {
     text.as_deref()
 }
 
-fn part(part: &Part) -> Json {
+fn part(part: &Part, secrets: &Secrets) -> Json {
     json!({
         "name": *part.name,
         "type": part.content_type,
@@ -159,7 +165,7 @@ fn part(part: &Part) -> Json {
         "mergeRule": value(&part.merge_rule),
         "launchIndex": value(&part.launch_index),
         "dropped": part.is_dropped,
-        "content": *part.text,
+        "content": secrets.mask(&part.text),
     })
 }
 

@@ -12,6 +12,7 @@ use super::items::{Field, Item};
 use crate::codec;
 use crate::diagnostic::mask::{MASK, Secrets};
 use crate::source::text::as_text;
+use crate::yaml::{Entry, Node};
 
 /// Keys of configs whose value is secret whatever it looks like.
 const SECRET_KEYS: &[&str] =
@@ -101,6 +102,17 @@ fn quoted(text: &str) -> String {
         }
     }
     out + "\""
+}
+
+/// Declares secret each value of `config` whose key says so, to mask it in the config's own text.
+pub(super) fn add_keyed_secrets(config: &Node, secrets: &mut Secrets) {
+    for Entry { key, value } in config.entries() {
+        match value.as_str() {
+            Some(text) if SECRET_KEYS.contains(&key.as_str()) => secrets.add(text),
+            _ => add_keyed_secrets(value, secrets),
+        }
+    }
+    config.as_list().into_iter().flatten().for_each(|item| add_keyed_secrets(item, secrets));
 }
 
 /// `json` with its secrets masked, for printing.

@@ -1,1 +1,88 @@
-//! Tests of decoding.
+//! `ucc inspect` and `ucc diff`.
+
+mod as_cloud_init;
+mod diff;
+mod extract;
+mod ignition;
+mod inspect;
+mod layers;
+mod merging;
+
+use std::io::Write;
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use serde_json::Value;
+
+use crate::support::cloud_init::CloudInit;
+use crate::support::{Project, Run};
+
+fn inspect(blob: impl AsRef<[u8]>, options: &[&str]) -> Run {
+    Project::new().file("blob", blob).ucc(["inspect", "blob"].iter().chain(options))
+}
+
+#[track_caller]
+fn report(blob: impl AsRef<[u8]>) -> Value {
+    inspect(blob, &["--json", "--show-secrets"]).json()
+}
+
+/// The text of `key` in each item of `list`.
+fn column<'a>(list: &'a Value, key: &str) -> Vec<&'a str> {
+    list.as_array().unwrap().iter().map(|item| item[key].as_str().unwrap()).collect()
+}
+
+fn base64(bytes: impl AsRef<[u8]>) -> String {
+    BASE64_STANDARD.encode(bytes)
+}
+
+fn gzip(bytes: impl AsRef<[u8]>) -> Vec<u8> {
+    let mut encoder = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
+    encoder.write_all(bytes.as_ref()).unwrap();
+    encoder.finish().unwrap()
+}
+
+/// A multipart archive. Each part is its headers, a blank line and its body.
+fn mime(parts: impl IntoIterator<Item = impl AsRef<str>>) -> String {
+    let parts: String = parts.into_iter().map(|it| format!("--B\n{}\n", it.as_ref())).collect();
+    format!("MIME-Version: 1.0\nContent-Type: multipart/mixed; boundary=B\n\n{parts}--B--\n")
+}
+
+/// Holds the parts, the merged config and the order of scripts equal to real cloud-init's.
+#[track_caller]
+fn assert_same_as(cloud_init: &CloudInit, blob: impl AsRef<[u8]>) -> Value {
+    let (real, ours) = (cloud_init.consume(&blob), report(&blob));
+    let about =
+        format!("cloud-init {} on\n{}", real.version, String::from_utf8_lossy(blob.as_ref()));
+    assert_eq!(real.error, None, "{about}");
+
+    let parts = ours["parts"].as_array().unwrap();
+    assert_eq!(parts.len(), real.parts.len(), "{about}");
+    for (part, real) in parts.iter().zip(&real.parts) {
+        assert_eq!([&part["name"], &part["type"]], [&real.filename, &real.content_type], "{about}");
+        if part["dropped"] == false {
+            let unix = |text: &str| text.replace("\r\n", "\n");
+            let body = String::from_utf8_lossy(&real.body);
+            assert_eq!(unix(part["content"].as_str().unwrap()), unix(&body), "{about}");
+        }
+    }
+    let or_empty = |config: Value| if config.is_null() { serde_json::json!({}) } else { config };
+    let config = or_empty(ours["cloudConfig"].clone());
+    assert_eq!(config, or_empty(untagged(&real.config, &config)), "{about}");
+
+    let mut order = column(&ours["runOrder"], "name");
+    order.retain(|name| *name != "bootcmd");
+    assert_eq!(order, Vec::from_iter(real.scripts.iter().map(|it| &it.filename)), "{about}");
+    ours
+}
+
+/// `real` with each `!!binary` as it was typed, which is how `ours` has it, if the bytes are equal.
+fn untagged(real: &Value, ours: &Value) -> Value {
+    let typed = ours.as_str().map(|text| text.replace(char::is_whitespace, ""));
+    match real {
+        _ if typed.is_some_and(|typed| real["!binary"] == typed) => ours.clone(),
+        Value::Object(map) => map.iter().map(|(key, it)| (key, untagged(it, &ours[key]))).collect(),
+        Value::Array(items) => {
+            items.iter().zip(0..).map(|(it, at)| untagged(it, &ours[at])).collect()
+        }
+        other => other.clone(),
+    }
+}

@@ -1,0 +1,67 @@
+//! Ignition configs that others wrote.
+
+use serde_json::{Value, json};
+
+use super::{base64, column, gzip, inspect, report};
+
+fn carried(config: &Value) -> Value {
+    json!({"compression": "gzip", "source": format!("data:;base64,{}", base64(gzip(config.to_string())))})
+}
+
+fn file(path: &str, text: &str) -> Value {
+    json!({"path": path, "contents": {"source": format!("data:,{text}")}})
+}
+
+#[test]
+fn a_wrapper_is_opened() {
+    let inner =
+        json!({"ignition": {"version": "3.3.0"}, "storage": {"files": [file("/a", "1+1%20")]}});
+    let outer = json!({"ignition": {"version": "3.3.0", "config": {"replace": carried(&inner)}}});
+    let found = report(outer.to_string());
+    assert_eq!(column(&found["layers"], "kind"), ["Ignition", "data URL", "gzip", "Ignition"]);
+    assert_eq!(found["ignition"], inner);
+    assert_eq!(column(&found["machine"]["files"], "content"), ["1+1 "]);
+}
+
+#[test]
+fn a_merged_child_wins_field_by_field() {
+    let child = json!({"ignition": {"version": "3.3.0"},
+        "passwd": {"users": [{"name": "core", "sshAuthorizedKeys": ["b", "a"]}]},
+        "storage": {"files": [file("/a", "child")], "links": [{"path": "/b", "target": "/a"}]}});
+    let remote = json!({"source": "https://example.invalid/more.ign"});
+    let parent = json!({
+        "ignition": {"version": "3.3.0", "config": {"merge": [carried(&child), remote]}},
+        "passwd": {"users": [{"name": "core", "sshAuthorizedKeys": ["a"]}]},
+        "storage": {"files": [{"path": "/a", "mode": 384}, file("/b", "parent")]}});
+    let found = report(parent.to_string());
+    let machine = &found["machine"];
+    assert_eq!(column(&machine["files"], "content"), ["child"]);
+    assert_eq!(column(&machine["files"], "permissions"), ["0600"]);
+    assert_eq!(machine["links"], json!([{"path": "/b", "target": "/a"}]));
+    assert_eq!(machine["users"][0]["sshAuthorizedKeys"], json!(["a", "b"]));
+    assert_eq!(found["settings"], json!({"ignition": {"config": {"merge": [remote]}}}));
+}
+
+#[test]
+fn what_a_machine_has_no_place_for_is_shown_whole() {
+    let rest = json!({
+        "storage": {
+            "files": [{"path": "/b", "contents": {"source": "https://example.invalid/b"}}],
+            "links": [{"path": "/c", "target": "/a", "hard": true}],
+            "disks": [{"device": "/dev/sdb"}],
+        },
+        "passwd": {"users": [{"name": "old", "shouldExist": false}]},
+    });
+    let mut config = rest.clone();
+    config["ignition"] = json!({"version": "3.3.0", "timeouts": {}});
+    config["storage"]["files"].as_array_mut().unwrap().push(file("/a", "x"));
+    let found = report(config.to_string());
+    assert_eq!(column(&found["machine"]["files"], "path"), ["/a"]);
+    assert_eq!(found["settings"], rest);
+}
+
+#[test]
+fn gzip_around_ignition_is_a_loss() {
+    let text = inspect(gzip(r#"{"ignition": {"version": "3.3.0"}}"#), &[]).text();
+    assert!(text.contains("Ignition reads none of this user-data"), "{text}");
+}
