@@ -94,7 +94,7 @@ KubeletConfiguration:
   registerWithTaints: [{key: text, value: text, effect: NoSchedule|PreferNoSchedule|NoExecute, timeAdded: text}]
   registryBurst: int
   registryPullQPS: int
-  reservedMemory: [{numaNode: int, limits: {"*": text}}]
+  reservedMemory: [{numaNode: int, limits: any}]
   reservedSystemCPUs: text
   resolvConf: text
   rotateCertificates: bool

@@ -8,7 +8,7 @@ use crate::options::Options;
 use crate::pack::{self, Packed};
 use crate::shape::Shape;
 use crate::source::{Span, Spanned};
-use crate::spec::Spec;
+use crate::spec::{Spec, SystemName};
 use crate::target::{Format, Target};
 use crate::{catalog, check, expand, foreign, plan, yaml};
 
@@ -52,8 +52,9 @@ pub(crate) fn plan(input: &Input, options: &Options, cx: &mut Context) -> Option
 
     // Snippets depend on the target, which the spec's own files settle.
     let mut spec = read(&layers, options, cx)?;
-    let target = plan::target(&spec, cx);
-    let setup = catalog::setup(&spec, &target, options, cx);
+    let selection = catalog::select(&spec, options, cx);
+    let target = plan::target(&spec, selection.system, cx);
+    let setup = catalog::setup(&selection, &spec, &target, options, cx);
     if layers.expand_snippets(&setup.snippets, &spec, &target, cx) {
         spec = read(&layers, options, cx)?;
     }
@@ -74,7 +75,7 @@ fn read(layers: &expand::Layers, options: &Options, cx: &mut Context) -> Option<
     }
     let mut spec = Spec::read(&layers.merge(cx), cx)?;
     overlay(&mut spec.format, options.format);
-    overlay(&mut spec.os, options.os);
+    spec.os = options.os.as_deref().map(|name| SystemName(name.into())).or(spec.os);
     overlay(&mut spec.provider, options.provider);
     overlay(&mut spec.compression, options.compression);
     spec.limit = options.limit.or(spec.limit);

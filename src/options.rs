@@ -8,7 +8,7 @@ use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use crate::context::Policy;
 use crate::diagnostic::{Code, nearest};
 use crate::spec::Role;
-use crate::target::{Compression, Format, Provider, System, Version};
+use crate::target::{Compression, Format, Provider, Version};
 
 /// The options of every command that compiles. `ucc.yaml` and Terraform use the same names.
 #[derive(Clone, Debug, Default, clap::Args)]
@@ -18,8 +18,8 @@ pub(crate) struct Options {
     #[arg(long, help_heading = "Target", ignore_case = true, value_parser = one_of(Format::NAMES, Format::named))]
     pub format: Option<Format>,
     /// The operating system, such as ubuntu-24.04, debian-13, rocky-9 or flatcar
-    #[arg(long, help_heading = "Target", value_parser = |name: &str| known(name, System::named, System::names))]
-    pub os: Option<&'static System>,
+    #[arg(long, help_heading = "Target")]
+    pub os: Option<String>,
     /// Sets the limit and what the channel can carry, such as aws, gce, azure or openstack
     #[arg(long, help_heading = "Target", value_parser = |name: &str| known(name, Provider::named, Provider::names))]
     pub provider: Option<&'static Provider>,

@@ -9,6 +9,8 @@ pub(crate) use entry::Catalog;
 pub(crate) use lookup::{Found, Query, list, resolve};
 pub(crate) use snippets::{snippet, snippet_names};
 
+use std::collections::BTreeSet;
+
 use crate::context::Context;
 use crate::kubeadm;
 use crate::options::Options;
@@ -28,20 +30,66 @@ pub(crate) struct Setup {
     pub script: Option<Text>,
 }
 
-pub(crate) fn setup(spec: &Spec, target: &Target, options: &Options, cx: &mut Context) -> Setup {
-    find(spec, target, options, cx).unwrap_or_default()
+/// The user's catalog, if there is one, and the system that the spec names.
+#[derive(Debug, Default)]
+pub(crate) struct Selection {
+    own: Option<Catalog>,
+    pub system: Option<&'static System>,
+    /// The user's catalog has a fault, which has been reported.
+    is_damaged: bool,
 }
 
-fn find(spec: &Spec, target: &Target, options: &Options, cx: &mut Context) -> Option<Setup> {
-    let own = own_catalog(spec.catalog.as_ref(), options, cx)?;
+pub(crate) fn select(spec: &Spec, options: &Options, cx: &mut Context) -> Selection {
+    let name = spec.os.as_ref().map(|name| &name.0);
+    match own_catalog(spec.catalog.as_ref(), options, cx) {
+        Some(own) => {
+            let system = name.and_then(|name| system(name, own.as_ref(), cx));
+            Selection { own, system, is_damaged: false }
+        }
+        None => {
+            let system = name.and_then(|name| System::named(name));
+            Selection { own: None, system, is_damaged: true }
+        }
+    }
+}
+
+/// The system that `--os` names, for a command that reads no spec.
+pub(crate) fn system_of_option(options: &Options, cx: &mut Context) -> Option<&'static System> {
+    let name = options.os.as_deref()?.into();
+    system(&name, own_catalog(None, options, cx)?.as_ref(), cx)
+}
+
+pub(crate) fn setup(
+    selection: &Selection,
+    spec: &Spec,
+    target: &Target,
+    options: &Options,
+    cx: &mut Context,
+) -> Setup {
+    let is_settled = !selection.is_damaged && (spec.os.is_none() || selection.system.is_some());
+    let setup = is_settled.then(|| find(selection.own.as_ref(), spec, target, options, cx));
+    setup.flatten().unwrap_or_else(|| {
+        // The entry that was meant may have had a script, and then kubeadm's needs do not apply.
+        let has_catalog = selection.is_damaged || selection.own.is_some();
+        Setup { script: has_catalog.then(Text::default), ..Setup::default() }
+    })
+}
+
+fn find(
+    own: Option<&Catalog>,
+    spec: &Spec,
+    target: &Target,
+    options: &Options,
+    cx: &mut Context,
+) -> Option<Setup> {
     let kubernetes = spec.kubernetes.as_ref();
     let query = Query {
-        os: spec.os.map_or(Span::NONE, |os| os.span).with(target.os.name.clone()),
+        os: spec.os.clone().map_or_else(|| target.os.name.as_str().into(), |name| name.0),
         roles: kubernetes.map(|kubernetes| kubeadm::roles(kubernetes, cx)).unwrap_or_default(),
         version: kubernetes.and_then(|kubernetes| Some(*kubernetes.version?)),
         provider: target.provider,
     };
-    let found = resolve(own.as_ref(), &query, cx)?;
+    let found = resolve(own, &query, cx)?;
     let mut setup = Setup { image: found.image.map(str::to_owned), ..Setup::default() };
     let Some(kubernetes) = kubernetes else { return Some(setup) };
 
@@ -58,23 +106,14 @@ fn find(spec: &Spec, target: &Target, options: &Options, cx: &mut Context) -> Op
 }
 
 /// The built-in system of this name, or the one that stands in for a name from the user's catalog.
-pub(crate) fn system(
-    name: &Text,
-    key: Option<&Text>,
-    options: &Options,
-    cx: &mut Context,
-) -> Option<&'static System> {
-    System::named(name).or_else(|| {
-        let own = own_catalog(key, options, cx)?;
-        let machines = || own.iter().flat_map(Catalog::rows).map(|(machine, _)| machine);
-        machines().find(|machine| machine.is_for(name)).map(|machine| machine.system()).or_else(
-            || {
-                let mut names = System::names();
-                names.extend(machines().map(|machine| machine.os.as_str()));
-                names.dedup();
-                Fields::word(&Node::text(&**name, name.span), &names, |_| None, cx)
-            },
-        )
+fn system(name: &Text, own: Option<&Catalog>, cx: &mut Context) -> Option<&'static System> {
+    let machines = || own.into_iter().flat_map(Catalog::rows).map(|(machine, _)| machine);
+    let stand_in = || machines().find(|machine| machine.is_for(name)).map(|it| it.system());
+    System::named(name).or_else(stand_in).or_else(|| {
+        let mut names = System::names();
+        let others = machines().map(|it| it.os.as_str()).filter(|os| System::named(os).is_none());
+        names.extend(others.collect::<BTreeSet<_>>());
+        Fields::word(&Node::text(&**name, name.span), &names, |_| None, cx)
     })
 }
 

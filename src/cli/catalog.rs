@@ -9,7 +9,7 @@ use super::output;
 use crate::catalog::{self, Found, Query};
 use crate::context::Context;
 use crate::kubeadm;
-use crate::options::Options;
+use crate::options::{self, Options};
 use crate::source::{Span, text};
 use crate::spec::{Kubernetes, Role};
 use crate::target::{Provider, System, Version};
@@ -25,7 +25,7 @@ pub(super) struct Args {
     catalog: Option<PathBuf>,
     /// Whose image references to show
     #[arg(long, global = true, default_value = "aws")]
-    #[arg(value_parser = |name: &str| Provider::named(name).ok_or("there is no such provider"))]
+    #[arg(value_parser = |name: &str| options::known(name, Provider::named, Provider::names))]
     provider: &'static Provider,
     /// Write JSON
     #[arg(long, global = true)]
@@ -47,10 +47,10 @@ struct Machine {
     os: Option<String>,
     /// worker (or Node), init (or Master) or control-plane
     #[arg(long, value_name = "ROLE[,ROLE]", value_delimiter = ',')]
-    #[arg(value_parser = |name: &str| Role::named(name).ok_or("there is no such role"))]
+    #[arg(value_parser = |name: &str| options::known(name, Role::named, || Role::NAMES.into()))]
     role: Vec<Role>,
     /// The Kubernetes version
-    #[arg(long, value_name = "VERSION", value_parser = |text: &str| Version::parse(text).ok_or("write it as in 1.34.3"))]
+    #[arg(long, value_name = "VERSION", value_parser = options::version)]
     kubernetes: Option<Version>,
 }
 

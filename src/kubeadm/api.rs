@@ -126,36 +126,32 @@ pub(super) fn upgrade(config: &mut Config, cx: &mut Context) {
     }
 }
 
-/// The documents of `kinds`, as `version` reads them.
-pub(super) fn documents(
-    mut config: Config,
-    kinds: &[Kind],
-    version: Version,
-    cx: &mut Context,
-) -> Vec<Node> {
-    let is_old = version < FIRST_WITH_V1BETA4;
-    if is_old {
-        if let Some(timeout) = tree::take(&mut config.init, HEALTH_TIMEOUT) {
-            tree::put(&mut config.cluster, OLD_HEALTH_TIMEOUT, timeout);
-        }
-        if let Some(timeout) = tree::take(&mut config.join, DISCOVERY_TIMEOUT) {
-            tree::put(&mut config.join, OLD_DISCOVERY_TIMEOUT, timeout);
-        }
+/// Moves them back, for a version that reads v1beta3.
+pub(super) fn move_timeouts(config: &mut Config, version: Version) {
+    if version >= FIRST_WITH_V1BETA4 {
+        return;
     }
-    let document = |kind: &Kind| {
-        let mut block = config.block(*kind).clone();
-        if is_old {
-            let timeouts = block.remove("timeouts");
-            let left = timeouts.iter().flat_map(Node::entries).filter(|it| !it.value.is_invalid());
-            left.for_each(|it| cx.report(fields::too_new(&it.key, FIRST_WITH_V1BETA4, version)));
-            arguments_as_maps(&mut block, version, cx);
-        }
-        let head = [("apiVersion", kind.api_versions(Some(version))[0]), ("kind", kind.name())];
-        let head = head.map(|(key, text)| (key, Node::text(text, block.span)));
-        let body = block.entries().iter().map(|entry| (entry.key.as_str(), entry.value.clone()));
-        Node::map(head.into_iter().chain(body), block.span)
-    };
-    kinds.iter().map(document).collect()
+    if let Some(timeout) = tree::take(&mut config.init, HEALTH_TIMEOUT) {
+        tree::put(&mut config.cluster, OLD_HEALTH_TIMEOUT, timeout);
+    }
+    if let Some(timeout) = tree::take(&mut config.join, DISCOVERY_TIMEOUT) {
+        tree::put(&mut config.join, OLD_DISCOVERY_TIMEOUT, timeout);
+    }
+}
+
+/// The document of `kind`, as `version` reads it.
+pub(super) fn document(config: &Config, kind: Kind, version: Version, cx: &mut Context) -> Node {
+    let mut block = config.block(kind).clone();
+    if version < FIRST_WITH_V1BETA4 {
+        let timeouts = block.remove("timeouts");
+        let left = timeouts.iter().flat_map(Node::entries).filter(|it| !it.value.is_invalid());
+        left.for_each(|it| cx.report(fields::too_new(&it.key, FIRST_WITH_V1BETA4, version)));
+        arguments_as_maps(&mut block, version, cx);
+    }
+    let head = [("apiVersion", kind.api_versions(Some(version))[0]), ("kind", kind.name())];
+    let head = head.map(|(key, text)| (key, Node::text(text, block.span)));
+    let body = block.entries().iter().map(|entry| (entry.key.as_str(), entry.value.clone()));
+    Node::map(head.into_iter().chain(body), block.span)
 }
 
 fn arguments_as_maps(node: &mut Node, version: Version, cx: &mut Context) {

@@ -24,16 +24,13 @@ use crate::diagnostic::{Code, Diagnostic};
 use crate::machine::{File, Step};
 use crate::options::Options;
 use crate::spec::{Kubernetes, Role, Spec};
-use crate::target::{System, Version};
+use crate::target::Version;
 use crate::yaml::emit::{self, Layout};
 use crate::yaml::{Node, typed};
 
 const CONFIG_PATH: &str = "/etc/kubeadm.yml";
 const PATCH_FOLDER: &str = "/etc/kubernetes/patches";
 const PRIVATE_MODE: u32 = 0o600;
-/// Where the controller manager looks for volume plugins, and creates the folder to do so.
-const PLUGIN_FOLDER: &str = "/usr/libexec/kubernetes";
-const WRITABLE_PLUGIN_FOLDER: &str = "/opt/libexec/kubernetes/kubelet-plugins/volume/exec/";
 
 /// What makes the machine a node.
 #[derive(Clone, Debug, Default)]
@@ -75,23 +72,39 @@ fn node(
     let path = kubernetes.config_path.clone().map_or(span.with(CONFIG_PATH.into()), |path| path.0);
     let jinja = spec.jinja.is_some_and(|jinja| *jinja);
     let mut files = config.pki_files(span);
-    let mut kinds = Vec::new();
+    let mut configs = Vec::new();
     if role == Role::Init {
         config.cluster_version(version, kubernetes, cx);
-        move_plugin_folder(&mut config, spec, kubernetes);
-        kinds.extend([Kind::Cluster, Kind::Init]);
-        kinds.extend((!config.kubelet.entries().is_empty()).then_some(Kind::Kubelet));
+        let has_kubelet = !config.kubelet.entries().is_empty();
+        let kinds =
+            [Kind::Cluster, Kind::Init].into_iter().chain(has_kubelet.then_some(Kind::Kubelet));
+        configs.push((path.clone(), kinds.collect()));
     } else {
         files.extend(kubelet_patch(&mut config, version, jinja, cx));
     }
-    kinds.extend(joins.then_some(Kind::Join));
+    // In one file, each command would warn about the other's documents.
+    let join_path =
+        if may_rejoin { path.clone().map(|path| rejoin_path(&path)) } else { path.clone() };
+    configs.extend(joins.then(|| (join_path.clone(), vec![Kind::Join])));
 
-    let steps = steps::steps(&config, spec, kubernetes, &path, may_rejoin);
+    let rejoin = may_rejoin.then_some(join_path.as_str());
+    let steps = steps::steps(&config, spec, kubernetes, &path, rejoin);
     let no_proxy = config.no_proxy();
-    let documents = api::documents(config, &kinds, version, cx);
-    let documents: Vec<_> = documents.iter().map(|document| write(document, jinja)).collect();
-    files.push(File::new(path, documents.join("---\n")).with_mode(PRIVATE_MODE));
+    api::move_timeouts(&mut config, version);
+    for (path, kinds) in configs {
+        let documents = kinds.into_iter().map(|kind| api::document(&config, kind, version, cx));
+        let texts: Vec<_> = documents.map(|document| write(&document, jinja)).collect();
+        files.push(File::new(path, texts.join("---\n")).with_mode(PRIVATE_MODE));
+    }
     Some(Bootstrap { files, steps, no_proxy })
+}
+
+/// `/etc/kubeadm-join.yml` for `/etc/kubeadm.yml`.
+fn rejoin_path(path: &str) -> String {
+    match path.rsplit_once('.').filter(|(_, extension)| !extension.contains('/')) {
+        Some((stem, extension)) => format!("{stem}-join.{extension}"),
+        None => format!("{path}-join"),
+    }
 }
 
 fn write(document: &Node, jinja: bool) -> String {
@@ -115,21 +128,4 @@ fn kubelet_patch(
     let folder = config.join.at("patches.directory")?.as_str()?;
     let path = crate::path::tidy(&format!("{folder}/kubeletconfiguration-ucc.yaml"));
     Some(File::new(span.with(path), write(&config.kubelet, jinja)).with_mode(PRIVATE_MODE))
-}
-
-/// Where `/usr` is read-only and ucc installs Kubernetes, nothing else provides that folder.
-fn move_plugin_folder(config: &mut Config, spec: &Spec, kubernetes: &Kubernetes) {
-    const ARGUMENTS: &str = "controllerManager.extraArgs";
-    const NAME: &str = "flex-volume-plugin-dir";
-    let standard = || System::standard(spec.format.map(|format| *format));
-    let Some(install) = kubernetes.install.filter(|install| **install) else { return };
-    if spec.os.map_or_else(standard, |os| *os).read_only_folder(PLUGIN_FOLDER).is_none() {
-        return;
-    }
-    let mut arguments = config.cluster.at(ARGUMENTS).map_or(&[][..], Node::items).to_vec();
-    if !arguments.iter().any(|argument| tree::text(argument, "name") == Some(NAME)) {
-        let text = |text| Node::text(text, install.span);
-        arguments.push(tree::argument(text(NAME), text(WRITABLE_PLUGIN_FOLDER)));
-        tree::put(&mut config.cluster, ARGUMENTS, Node::list(arguments, install.span));
-    }
 }

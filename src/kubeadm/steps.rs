@@ -14,19 +14,21 @@ const STARTED: &str = "/var/lib/ucc/state/kubeadm";
 const RESET_FOLDERS: [&str; 3] =
     ["/etc/kubernetes/manifests", "/etc/kubernetes/pki", "/var/lib/kubelet"];
 
+/// `path` is that of the configuration, and `rejoin` that of the one with which `init` may join.
 pub(super) fn steps(
     config: &Config,
     spec: &Spec,
     kubernetes: &Kubernetes,
     path: &str,
-    may_rejoin: bool,
+    rejoin: Option<&str>,
 ) -> Vec<Step> {
-    let path = shell::quote(path);
     let verbosity = kubernetes.verbosity.map(|level| format!(" --v {level}")).unwrap_or_default();
-    let join = format!("kubeadm join --config {path}{verbosity}");
+    let join = |path| format!("kubeadm join --config {}{verbosity}", shell::quote(path));
     let mut lines = vec![guard(config.role, spec), "sync".into()];
     if config.role == Role::Init {
-        lines.extend(config.endpoint().filter(|_| may_rejoin).map(|it| probe(config, &it, &join)));
+        let rejoin = config.endpoint().zip(rejoin.map(join));
+        lines.extend(rejoin.map(|(endpoint, join)| probe(config, &endpoint, &join)));
+        let path = shell::quote(path);
         lines.extend(installed_version(config, spec, kubernetes, &path));
         let upload = match config.init.get("certificateKey") {
             Some(_) => " --upload-certs --skip-certificate-key-print",
@@ -34,7 +36,7 @@ pub(super) fn steps(
         };
         lines.push(format!("kubeadm init --config {path} --skip-token-print{upload}{verbosity}"));
     } else {
-        lines.push(join);
+        lines.push(join(path));
     }
 
     let name = |name: &str| kubernetes.span.with(name.to_owned());

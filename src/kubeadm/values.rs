@@ -6,18 +6,18 @@ use ipnet::IpNet;
 
 use crate::context::Context;
 use crate::diagnostic::{Code, Diagnostic};
-use crate::secrets;
 use crate::shape::{self, Shape};
 use crate::target::Version;
 use crate::yaml::Node;
+use crate::{instance, secrets};
 
 pub(crate) const API_PORT: u16 = 6443;
 const SHA256_DIGITS: usize = 64;
 
 /// Whether the node finishes `text`: the runner, cloud-init, or a step that edits the file.
 pub(super) fn is_late(text: &str, jinja: bool) -> bool {
-    ["@ucc.instance.", "${"].iter().any(|mark| text.contains(mark))
-        || jinja && (text.contains("{{") || text.contains("{%"))
+    let is_unrendered = !jinja && text.contains("{{");
+    text.contains("${") || instance::is_filled_in_later(text) && !is_unrendered
 }
 
 /// Reads a scalar in the syntax `name`, and gives it the type that kubeadm wants.

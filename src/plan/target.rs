@@ -7,18 +7,19 @@ use crate::spec::Spec;
 use crate::target::{Channel, Compression, Format, Provider, System, Target};
 
 /// The target that `spec` names, with the defaults filled in. It is given even if it is refused.
-pub(crate) fn target(spec: &Spec, cx: &mut Context) -> Target {
+pub(crate) fn target(spec: &Spec, os: Option<&'static System>, cx: &mut Context) -> Target {
     fn place<T>(key: Option<Spanned<T>>) -> Span {
         key.map_or(Span::NONE, |key| key.span)
     }
     let named_format = spec.format.map(|format| format.value);
-    let os = spec.os.map_or_else(|| System::standard(named_format), |os| os.value);
+    let os = os.unwrap_or_else(|| System::standard(named_format));
     let format = named_format.unwrap_or(os.formats[0]);
     let provider = spec.provider.map_or_else(Provider::standard, |provider| provider.value);
     let compression = spec.compression.map_or(Compression::Auto, |it| it.value);
 
     if !os.formats.contains(&format) {
-        cx.report(unread_format(os, format, place(spec.format).or(place(spec.os))));
+        let named_at = spec.os.as_ref().map_or(Span::NONE, |name| name.0.span);
+        cx.report(unread_format(os, format, place(spec.format).or(named_at)));
     }
     if provider.channel == Channel::Multipart {
         let name = &provider.name;

@@ -20,6 +20,7 @@ pub(crate) use scalars::{Duration, Mode, NodePath};
 pub(crate) use settings::{DiskSetup, Filesystem, Mount, Ntp, Partition, Proxy, TableType};
 pub(crate) use users::User;
 
+use crate::context::Context;
 use crate::shape::{Named, Shape, Text, choice, record};
 use crate::source::Spanned;
 use crate::target::{Compression, Format, Provider, System};
@@ -38,7 +39,7 @@ record! {
         /// The version of this format. The default is `ucc/v1`.
         "apiVersion" api_version: Option<ApiVersion>,
         /// The operating system. The default is `ubuntu-24.04`, or `flatcar` for Ignition.
-        "os" os: Option<Spanned<&'static System>>,
+        "os" os: Option<SystemName>,
         /// The language of the output. The default is what the operating system reads.
         "format" format: Option<Spanned<Format>>,
         /// Sets the size limit and what the channel can carry. The default is `aws`.
@@ -111,6 +112,20 @@ record! {
         "jinja" jinja: Option<Spanned<bool>>,
         /// `true` drops comments and blank lines where the meaning cannot change.
         "minify" minify: Option<bool>,
+    }
+}
+
+/// The name of a built-in system, or one from the user's catalog.
+#[derive(Clone, Debug)]
+pub(crate) struct SystemName(pub Text);
+
+impl Shape for SystemName {
+    fn read(node: &Node, cx: &mut Context) -> Option<Self> {
+        Text::read(node, cx).map(Self)
+    }
+
+    fn schema() -> Json {
+        json!({"anyOf": [{"enum": System::names()}, {"type": "string"}]})
     }
 }
 

@@ -1,0 +1,136 @@
+//! What is refused, most of it although `kubeadm config validate` lets it pass.
+
+use super::{Built, HASH, TOKEN, node};
+use crate::support::Project;
+
+#[track_caller]
+fn refused(spec: &str, code: &str, said: &str) {
+    let run = Project::spec(spec).build(&[]);
+    assert_eq!(run.codes(), [code], "{spec}\n{}", run.stderr);
+    let stderr = run.refused(code);
+    assert!(stderr.contains(said), "no `{said}` in\n{stderr}");
+}
+
+#[test]
+fn faults_in_blocks_are_found() {
+    let of_init = [
+        ("kubeletConfiguration: {maxPod: 5}", "unknown-key", "did you mean `maxPods`"),
+        (
+            "kubeletConfiguration: {authentication: {x509: {clientCaFile: a}}}",
+            "unknown-key",
+            "`clientCAFile`",
+        ),
+        ("kubeletConfiguration: {maxPods: many}", "invalid-value", "a whole number"),
+        ("kubeletConfiguration: {cgroupDriver: sytemd}", "invalid-value", "`systemd`"),
+        (
+            "kubeletConfiguration: {apiVersion: kubelet.config.k8s.io/v1}",
+            "kubeadm-version",
+            "v1beta1",
+        ),
+        ("clusterConfiguration: {apiServer: {certSans: [a]}}", "unknown-key", "`certSANs`"),
+        (
+            "clusterConfiguration: {apiVersion: kubeadm.k8s.io/v1beta2}",
+            "kubeadm-version",
+            "v1beta2",
+        ),
+        ("clusterConfiguration: {kind: InitConfiguration}", "invalid-value", "remove `kind`"),
+        (
+            "clusterConfiguration: {scheduler: {extraArgs: {--v: 2}}}",
+            "invalid-value",
+            "without `--`",
+        ),
+        ("clusterConfiguration: {scheduler: {extraArgs: [--v=2]}}", "wrong-type", "{name: v"),
+        (
+            "clusterConfiguration: {controlPlaneEndpoint: other}",
+            "kubeadm-conflict",
+            "the other value",
+        ),
+        ("clusterConfiguration: {kubernetesVersion: v1.33.0}", "kubeadm-conflict", "1.34.3"),
+        ("clusterConfiguration: [a]", "wrong-type", "a map"),
+        ("initConfiguration: {skipPhases: [addons/kube-proxy]}", "invalid-value", "`addon`"),
+        ("initConfiguration: {timeouts: {tlsBootstrap: 30}}", "invalid-value", "a duration"),
+        (
+            "  podSubnet: 10.0.0.0/16\n  serviceSubnet: 10.0.8.0/24",
+            "overlapping-ranges",
+            "10.0.8.0/24",
+        ),
+        ("  podSubnet: 10.100.0.0/16", "overlapping-ranges", "kubeadm's default"),
+        ("  podSubnet: 10.244.0.0/33", "invalid-value", "an address range"),
+    ];
+    for (rest, code, said) in of_init {
+        refused(&node("init", "1.34.3", rest).replace("10.0.0.10", "api"), code, said);
+    }
+    let labels = "kubeletExtraArgs: {node-labels: 'a=b,node-role.kubernetes.io/worker='}";
+    let of_worker = [
+        (format!("nodeRegistration: {{{labels}}}"), "restricted-label", "node-role"),
+        (
+            "nodeRegistration: {taints: [{key: a, effect: NoShedule}]}".into(),
+            "invalid-value",
+            "`NoSchedule`",
+        ),
+        ("controlPlane: {}".into(), "kubeadm-conflict", "role: control-plane"),
+        ("discovery: {file: {kubeConfigPath: /a}}".into(), "kubeadm-conflict", "two ways"),
+    ];
+    for (block, code, said) in of_worker {
+        refused(&node("worker", "1.34.3", &format!("joinConfiguration: {{{block}}}")), code, said);
+    }
+}
+
+#[test]
+fn a_version_refuses_what_it_cannot_read() {
+    let twice = "{apiServer: {extraArgs: [{name: a, value: b}, {name: a, value: c}]}}";
+    let cases = [
+        ("1.30", "{apiVersion: kubeadm.k8s.io/v1beta4}", "does not read"),
+        ("1.37", "{apiVersion: kubeadm.k8s.io/v1beta3}", "does not read"),
+        ("1.30", "{encryptionAlgorithm: RSA-2048}", "1.31 or later"),
+        ("1.30", twice, "twice"),
+        ("1.21", "{}", "1.22"),
+    ];
+    for (version, block, said) in cases {
+        let spec = node("init", version, &format!("clusterConfiguration: {block}"));
+        refused(&spec, "kubeadm-version", said);
+    }
+    let built = Built::spec(&node("init", "1.40", "kubeletConfiguration: {brandNew: 1}"));
+    assert!(built.stderr.contains("warning[unknown-key]"), "{}", built.stderr);
+    assert_eq!(built.document("KubeletConfiguration")["brandNew"], 1);
+}
+
+#[test]
+fn faults_in_the_keys_are_found() {
+    let worker = node("worker", "1.34.3", "");
+    let cases = [
+        (HASH, &HASH[..70], "invalid-value", "64 hex digits"),
+        (HASH, &HASH[7..], "invalid-value", "`sha256:`"),
+        ("10.0.0.10:6443", "https://10.0.0.10:6443", "invalid-value", "without `https://`"),
+        ("10.0.0.10:6443", "", "missing-key", "kubernetes.endpoint"),
+        (TOKEN, "", "missing-key", "kubernetes.token"),
+        (HASH, "", "missing-key", "kubernetes.caCertHash"),
+        ("1.34.3", "", "missing-key", "kubernetes.version"),
+        ("caCertHash", "caCert", "invalid-value", "PEM"),
+        ("worker", "[Node, worker]", "invalid-roles", "repeats"),
+        ("worker", "[init, control-plane]", "invalid-roles", "found a cluster"),
+    ];
+    for (old, new, code, said) in cases {
+        refused(&worker.replace(old, new), code, said);
+    }
+}
+
+#[test]
+fn a_mistyped_token_is_not_shown() {
+    let spec = node("worker", "1.34.3", "").replace(TOKEN, "abcdef.0123456789ABCDEF");
+    assert!(!Project::spec(spec).build(&[]).refused("invalid-value").contains("0123456789"));
+}
+
+#[test]
+fn no_block_is_dropped_silently() {
+    refused("joinConfiguration: {caCertPath: /a}", "missing-key", "needs a `kubernetes` block");
+    let cases = [
+        ("worker", "clusterConfiguration: {clusterName: a}"),
+        ("worker", "initConfiguration: {skipPhases: [addon]}"),
+        ("init", "joinConfiguration: {caCertPath: /a}"),
+    ];
+    for (role, block) in cases {
+        let run = Project::spec(node(role, "1.34.3", block)).build(&[]);
+        assert_eq!((run.status, run.codes()), (0, vec!["unused-kubeadm-block"]));
+    }
+}

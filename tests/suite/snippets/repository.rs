@@ -1,0 +1,89 @@
+//! Package repositories and downloads for a guest, whose programs only record their calls.
+
+use std::process::Command;
+
+use sha2::{Digest, Sha256};
+
+use crate::support::tools::{lacking, on_path};
+use crate::support::{Project, Verdict};
+
+/// A program that knows its version, and notes every other call.
+pub fn stand_in(version: &str) -> String {
+    format!(
+        "#!/bin/sh\n[ \"$1\" != version ] || exec echo v{version}\n\
+         echo \"${{0##*/}}\" \"$@\" >>/var/log/calls\n"
+    )
+}
+
+fn run(project: &Project, script: &str) {
+    let mut bash = Command::new("bash");
+    Verdict::of(bash.args(["-ec", script]).current_dir(project.path(""))).success();
+}
+
+/// A signed flat repository in `repository/`, laid out as Kubernetes' own.
+pub fn debs() -> Option<Project> {
+    if !on_path("gpg") || !on_path("dpkg-deb") {
+        return lacking("gpg and dpkg-deb");
+    }
+    let versions = ["1.34.1", "1.34.10", "1.35.0"];
+    let kubernetes = ["kubelet", "kubeadm", "kubectl"].map(|name| versions.map(|it| (name, it)));
+    let mut project = Project::new();
+    for (name, version) in kubernetes.into_iter().flatten().chain([("containerd", "2.0.0")]) {
+        let control = format!(
+            "Package: {name}\nVersion: {version}-1.1\nArchitecture: all\nMaintainer: ucc\n\
+             Description: a stand-in\n"
+        );
+        let unit = "[Service]\nExecStart=sleep infinity\n[Install]\nWantedBy=multi-user.target\n";
+        let root = format!("packages/{name}_{version}");
+        project = project
+            .file(&format!("{root}/DEBIAN/control"), control)
+            .file(&format!("{root}/usr/bin/{name}"), stand_in(version))
+            .file(&format!("{root}/usr/lib/systemd/system/{name}.service"), unit);
+    }
+    let project = project
+        .file(
+            "packages/containerd_2.0.0/etc/containerd/config.toml",
+            "disabled_plugins = [\"cri\"]\n",
+        )
+        .file("packages/containerd_2.0.0/DEBIAN/conffiles", "/etc/containerd/config.toml\n");
+    run(
+        &project,
+        r#"chmod -R u=rwx,go=rx packages
+        mkdir -m755 repository && cd repository
+        for root in ../packages/*; do
+            deb=${root##*/}.deb
+            dpkg-deb --root-owner-group -Zgzip -b "$root" "$deb" >&2
+            cat "$root/DEBIAN/control"
+            printf 'Filename: %s\nSize: %s\nSHA256: %.64s\n\n' "$deb" "$(stat -c%s "$deb")" "$(sha256sum "$deb")"
+        done >Packages
+        printf 'Date: %s\nSHA256:\n %.64s %s Packages\n' "$(date -Ru)" "$(sha256sum Packages)" "$(stat -c%s Packages)" >Release
+        export GNUPGHOME=$PWD/../keys
+        mkdir -m700 "$GNUPGHOME"
+        trap 'gpgconf --kill gpg-agent' EXIT
+        gpg --batch --passphrase '' --quick-generate-key test ed25519 sign never
+        gpg --armor --export >Release.key
+        gpg --clearsign -o InRelease Release"#,
+    );
+    Some(project)
+}
+
+/// Released binaries in `repository/`, laid out as Kubernetes' and the CNI plugins' own.
+pub fn releases() -> Project {
+    let mut project =
+        Project::new().file("repository/stable-1.34.txt", "v1.34.7").file("loopback", "");
+    for arch in ["amd64", "arm64"] {
+        for name in ["kubelet", "kubeadm", "kubectl"] {
+            let path = format!("repository/v1.34.7/bin/linux/{arch}/{name}");
+            let sum = hex::encode(Sha256::digest(stand_in("1.34.7")));
+            project = project.file(&path, stand_in("1.34.7")).file(&format!("{path}.sha256"), sum);
+        }
+    }
+    run(
+        &project,
+        "mkdir repository/v1 && cd repository/v1
+        for name in cni-plugins-linux-{amd64,arm64}-v1.tgz; do
+            tar -C ../.. -czf $name loopback && sha256sum $name >$name.sha256
+        done",
+    );
+    project
+}
