@@ -47,11 +47,8 @@ pub(crate) fn file(path: &str, text: &str) -> Option<String> {
 
 /// The same for bash text that has no `#!` line: a step or a boot command.
 pub(crate) fn bash(text: &str) -> Option<String> {
-    let mut small = minify(Language::Shell, text)?;
-    if !text.ends_with('\n') && small.ends_with('\n') && !small.ends_with("\\\n") {
-        small.pop();
-    }
-    Some(small)
+    // The caller trims the end, after which a continuation would take in whatever comes next.
+    minify(Language::Shell, text).filter(|small| !small.trim_end_matches('\n').ends_with('\\'))
 }
 
 fn minify(language: Language, text: &str) -> Option<String> {
@@ -143,6 +140,7 @@ mod tests {
         assert_eq!(file("/etc/sysctl.d/a.conf", "# nothing\n"), None);
         assert_eq!(file("/opt/a", "#!/bin/sh\n# help\ngrep '^#' /opt/a\n"), None);
         assert_eq!(bash("# {% if a %}\nb\n# {% endif %}"), None);
+        assert_eq!(bash("a \\\n# b"), None);
         assert_eq!(bash("echo ${#a} # b").as_deref(), Some("echo ${#a}"));
     }
 

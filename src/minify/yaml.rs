@@ -9,13 +9,14 @@ use crate::yaml::{self, Node, Value};
 /// A piece of the text that stays as it is.
 struct Kept {
     place: Range<usize>,
-    /// Blanks at the end of a block scalar are content, although its span stops before them.
+    /// Blanks at either end of a block scalar are content, although its span leaves them out.
+    starts_with_blanks: bool,
     ends_in_blanks: bool,
 }
 
 impl From<Range<usize>> for Kept {
     fn from(place: Range<usize>) -> Self {
-        Self { place, ends_in_blanks: false }
+        Self { place, starts_with_blanks: false, ends_in_blanks: false }
     }
 }
 
@@ -30,10 +31,15 @@ pub(super) fn minify(text: &str) -> Option<String> {
     kept.sort_by_key(|piece| piece.place.start);
 
     let (mut writer, mut at) = (Writer::default(), 0);
-    for Kept { mut place, ends_in_blanks } in kept {
+    for Kept { mut place, starts_with_blanks, ends_in_blanks } in kept {
         // An alias repeats the places of its anchor.
         if place.start < at || (place.is_empty() && !ends_in_blanks) {
             continue;
+        }
+        if starts_with_blanks {
+            let header_end = at + text.get(at..place.start)?.trim_end().len();
+            let line_break = text[header_end..place.start].find('\n');
+            place.start = line_break.map_or(place.start, |offset| header_end + offset + 1);
         }
         if ends_in_blanks {
             let after = text.get(place.end..)?;
@@ -71,7 +77,8 @@ fn scalars(node: &Node, kept: &mut Vec<Kept>) {
         Value::Scalar(value, _) => {
             let unbroken = value.strip_suffix('\n').unwrap_or(value);
             let ends_in_blanks = value == "\n" || unbroken.ends_with(char::is_whitespace);
-            kept.push(Kept { place: node.span.range(), ends_in_blanks });
+            let starts_with_blanks = value.starts_with(char::is_whitespace);
+            kept.push(Kept { place: node.span.range(), starts_with_blanks, ends_in_blanks });
         }
         Value::List(items) => items.iter().for_each(|item| scalars(item, kept)),
         Value::Map(entries) => {

@@ -1,1 +1,3 @@
 //! Tests of size.
+
+mod minify;
