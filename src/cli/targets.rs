@@ -1,17 +1,165 @@
 //! Works through the targets of a project, in parallel.
 
+use std::collections::BTreeMap;
 use std::path::Path;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::{fs, panic, thread};
 
+use indicatif::{ProgressBar, ProgressStyle};
+
+use super::build::refuse_own_input;
 use super::console::{Console, Status};
+use super::output;
+use crate::codec;
+use crate::context::Context;
+use crate::diagnostic::{Diagnostic, Severity, grouped, quoted_list};
 use crate::options::Options;
+use crate::project::{self, Job, Project};
+use crate::render::MessageFormat;
+
+/// That of a main thread, so that whatever builds alone also builds in a project.
+const STACK_BYTES: usize = 8 << 20;
+/// Targets named under one diagnostic. The rest are counted.
+const NAMES_SHOWN: usize = 8;
 
 /// `ucc build --all`. `options` are laid over those of each target.
 pub(super) fn build_all(
-    _project: Option<&Path>,
-    _out_dir: &Path,
-    _base64: bool,
-    _options: &Options,
+    project: Option<&Path>,
+    out_dir: &Path,
+    base64: bool,
+    options: &Options,
     console: &Console,
 ) -> Status {
-    console.usage("this command is not built yet")
+    let mut cx = Context::new(options.policy());
+    let path = project.unwrap_or(Path::new(project::FILE_NAME));
+    let project = Project::load(path, options, &mut cx);
+    let Some(project) = project.filter(|_| create_folder(out_dir, &mut cx).is_some()) else {
+        return console.report(&cx);
+    };
+    let (status, built) = run(&project.jobs, Severity::Note, console, |job, cx| {
+        let (_, packed) = job.build(cx)?;
+        let destination = out_dir.join(&job.name);
+        let mut write = |path: &Path, bytes: &[u8]| {
+            refuse_own_input(path, Some(&job.spec), cx)?;
+            refuse_own_input(path, Some(&project.path), cx)?;
+            output::write(path, bytes, true, cx)
+        };
+        if let Some(payload) = &packed.offloaded {
+            let beside = destination.with_added_extension("offload");
+            write(job.options.offload.as_ref().unwrap_or(&beside), payload)?;
+        }
+        write(
+            &destination,
+            &if base64 { codec::base64(&packed.bytes).into() } else { packed.bytes },
+        )
+    });
+    let (built, all) = (grouped(built.len()), grouped(project.jobs.len()));
+    console.say(&format!("{built} of {all} built into {}", out_dir.display()));
+    status
+}
+
+pub(super) fn create_folder(path: &Path, cx: &mut Context) -> Option<()> {
+    fs::create_dir_all(path).map_or_else(|error| cx.fail(output::unwritable(path, &error)), Some)
+}
+
+/// Does `work` for each job, and then shows the diagnostics down to the `least` severity, in the
+/// order of the jobs. Gives the results of those that succeeded.
+pub(super) fn run<'a, T: Send>(
+    jobs: &'a [Job],
+    least: Severity,
+    console: &Console,
+    work: impl Fn(&Job, &mut Context) -> Option<T> + Sync,
+) -> (Status, Vec<(&'a Job, T)>) {
+    let outcomes = in_parallel(jobs, console, |job| {
+        let mut cx = job.context();
+        let result = work(job, &mut cx);
+        let mut diagnostics = cx.diagnostics();
+        diagnostics.retain(|diagnostic| diagnostic.severity <= least);
+        (result, (!diagnostics.is_empty()).then_some((cx, diagnostics)))
+    });
+    let (mut results, mut findings) = (Vec::new(), Vec::new());
+    for (job, (result, found)) in jobs.iter().zip(outcomes) {
+        results.extend(result.map(|result| (job, result)));
+        findings.extend(found.map(|(cx, diagnostics)| (job.name.as_str(), cx, diagnostics)));
+    }
+    match report(&findings, console) {
+        Status::Done if results.len() < jobs.len() => (Status::Failed, results),
+        status => (status, results),
+    }
+}
+
+/// The results of `work`, in the order of `jobs` whichever ends first.
+fn in_parallel<T: Send>(
+    jobs: &[Job],
+    console: &Console,
+    work: impl Fn(&Job) -> T + Sync,
+) -> Vec<T> {
+    let (bar, next) = (progress_bar(jobs.len(), console), AtomicUsize::new(0));
+    let worker = || {
+        let indices = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
+        let done = indices.map_while(|index| Some((index, work(jobs.get(index)?))));
+        done.inspect(|_| bar.inc(1)).collect::<Vec<_>>()
+    };
+    let cores = thread::available_parallelism().map_or(1, usize::from);
+    let mut results = thread::scope(|scope| {
+        // This thread works too, so the jobs get done even if no other can be started.
+        let start = |_| thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, worker);
+        let others: Vec<_> = (1..cores.min(jobs.len())).flat_map(start).collect();
+        let mut results = worker();
+        for other in others {
+            results.extend(other.join().unwrap_or_else(|cause| panic::resume_unwind(cause)));
+        }
+        results
+    });
+    bar.finish_and_clear();
+    results.sort_by_key(|(index, _)| *index);
+    results.into_iter().map(|(_, result)| result).collect()
+}
+
+/// It draws itself only on a terminal.
+fn progress_bar(length: usize, console: &Console) -> ProgressBar {
+    if console.format != MessageFormat::Human {
+        return ProgressBar::hidden();
+    }
+    let style = ProgressStyle::with_template("{bar:40} {pos}/{len} targets");
+    ProgressBar::new(length as u64).with_style(style.expect("the template is valid"))
+}
+
+/// Shows each diagnostic once, with the names of all the targets that have it.
+fn report(findings: &[(&str, Context, Vec<Diagnostic>)], console: &Console) -> Status {
+    // Spans of different contexts cannot be compared, but the places that they stand for can.
+    fn identity<'a>(cx: &'a Context, it: &'a Diagnostic) -> impl Ord + use<'a> {
+        (cx.sources.position(it.span), it.severity, it.code, &it.message, &it.notes, &it.help)
+    }
+    let mut names: BTreeMap<_, Vec<&str>> = BTreeMap::new();
+    for (name, cx, diagnostics) in findings {
+        for diagnostic in diagnostics {
+            names.entry(identity(cx, diagnostic)).or_default().push(name);
+        }
+    }
+    let mut status = Status::Done;
+    for (_, cx, diagnostics) in findings {
+        let unseen = diagnostics.iter().filter_map(|diagnostic| {
+            let names = names.remove(&identity(cx, diagnostic))?;
+            Some(diagnostic.clone().note(in_targets(names)))
+        });
+        let unseen: Vec<_> = unseen.collect();
+        if !unseen.is_empty() {
+            status = status.and(console.report(&project::retell(cx, unseen)));
+            if console.format == MessageFormat::Human {
+                console.say("");
+            }
+        }
+    }
+    status
+}
+
+fn in_targets(mut names: Vec<&str>) -> String {
+    names.dedup();
+    let shown = quoted_list(names.iter().take(NAMES_SHOWN));
+    match names.len() {
+        1 => format!("in the target {shown}"),
+        ..=NAMES_SHOWN => format!("in the targets {shown}"),
+        all => format!("in the targets {shown} and {} more", grouped(all - NAMES_SHOWN)),
+    }
 }

@@ -1,10 +1,135 @@
 //! `ucc test`
 
-use super::console::{Console, Status};
+use std::collections::BTreeSet;
+use std::ffi::OsStr;
+use std::path::{Path, PathBuf};
+use std::{env, fs};
 
+use super::console::{Console, Status, with_environment};
+use super::{output, targets};
+use crate::context::Context;
+use crate::diagnostic::{Code, Diagnostic, Severity, grouped};
+use crate::options::Options;
+use crate::project::{self, Job, Project, golden};
+use crate::shell;
+use crate::source::Span;
+use crate::source::files::folder_of;
+
+/// Compare builds with their golden files
 #[derive(Debug, clap::Args)]
-pub(super) struct Args {}
+#[command(after_help = "Examples:\n  ucc test\n  ucc test --update --target worker\n  \
+    ucc test spec.yaml --set endpoint=10.0.0.10:6443")]
+pub(super) struct Args {
+    /// Specs, each compared with SPEC.golden, or project files or their folders
+    #[arg(value_name = "SPEC", default_value = project::FILE_NAME)]
+    paths: Vec<PathBuf>,
+    /// Write the golden files that are missing or differ
+    #[arg(long)]
+    update: bool,
+    /// Only this target, or every combination of its matrix. May be repeated
+    #[arg(long = "target", value_name = "NAME")]
+    targets: Vec<String>,
+    #[command(flatten)]
+    options: Options,
+}
 
-pub(super) fn run(_args: Args, console: &Console) -> Status {
-    console.usage("this command is not built yet")
+pub(super) fn run(args: Args, console: &Console) -> Status {
+    let options = with_environment(args.options);
+    let (mut jobs, mut golden_dirs, mut status) = (Vec::new(), BTreeSet::new(), Status::Done);
+    for path in &args.paths {
+        status = status.and(console.run(&options, |cx| {
+            if is_project(path) {
+                let project = Project::load(path, &options, cx)?;
+                golden_dirs.insert(project.golden_dir);
+                jobs.extend(project.jobs);
+            } else {
+                jobs.push(Job::of_spec(path, &options));
+            }
+            Some(())
+        }));
+    }
+    // A project that could not be read may own any golden file, and have any target.
+    if status != Status::Done {
+        return status;
+    }
+    let owned: BTreeSet<_> = jobs.iter().map(|job| job.golden.clone()).collect();
+    let status = console.run(&options, |cx| select(&mut jobs, &args.targets, cx));
+    if status != Status::Done {
+        return status;
+    }
+
+    let (status, passed) = targets::run(&jobs, Severity::Warning, console, |job, cx| {
+        let (plan, packed) = job.build(cx)?;
+        let text = golden::record(job, &plan, packed, &cx.secrets);
+        match args.update {
+            true => update(&job.golden, &text, cx),
+            false => golden::compare(&job.golden, &text, accept_command, cx).map(|()| false),
+        }
+    });
+    let status = status.and(console.run(&options, |cx| {
+        golden_dirs.iter().for_each(|folder| report_stale(folder, &owned, cx));
+        Some(())
+    }));
+    let written: Vec<_> = passed.iter().filter(|(_, is_written)| *is_written).collect();
+    written.iter().for_each(|(job, _)| console.say(&format!("wrote {}", job.golden.display())));
+    let failed = grouped(jobs.len() - passed.len());
+    let (written, same) = (grouped(written.len()), grouped(passed.len() - written.len()));
+    console.say(&match args.update {
+        true => format!("{written} written, {same} unchanged, {failed} failed"),
+        false => format!("{same} passed, {failed} failed"),
+    });
+    status
+}
+
+/// A project has its usual name, or else the key that no spec has.
+fn is_project(path: &Path) -> bool {
+    let has_targets = || {
+        let mut cx = Context::default();
+        let file = cx.read_text(path, Span::NONE)?;
+        crate::yaml::document(&mut cx, file)?.entry("targets").map(drop)
+    };
+    path.is_dir() || path.ends_with(project::FILE_NAME) || has_targets().is_some()
+}
+
+/// Keeps the jobs that `names` ask for, or all if there are none.
+fn select(jobs: &mut Vec<Job>, names: &[String], cx: &mut Context) -> Option<()> {
+    let is_meant = |job: &Job, name: &String| job.name == *name || job.target == *name;
+    for name in names.iter().filter(|name| !jobs.iter().any(|job| is_meant(job, name))) {
+        let known: BTreeSet<_> = jobs.iter().map(|job| job.target.as_str()).collect();
+        let message = format!("there is no target `{name}`");
+        cx.report(Diagnostic::error(Code::INVALID_VALUE, Span::NONE, message).suggest(name, known));
+    }
+    jobs.retain(|job| names.is_empty() || names.iter().any(|name| is_meant(job, name)));
+    Some(())
+}
+
+/// Whether the file had to be written.
+fn update(path: &Path, text: &str, cx: &mut Context) -> Option<bool> {
+    let is_outdated = golden::is_outdated(path, text, cx)?;
+    if is_outdated {
+        targets::create_folder(folder_of(path), cx)?;
+        output::write(path, text.as_bytes(), false, cx)?;
+    }
+    Some(is_outdated)
+}
+
+/// This call again, with `--update`.
+fn accept_command(cx: &Context) -> String {
+    let mut words: Vec<String> = env::args_os().map(|it| it.to_string_lossy().into()).collect();
+    words[0] = "ucc".into();
+    let command = words.iter().position(|word| word == "test").unwrap_or(words.len() - 1);
+    words.insert(command + 1, "--update".into());
+    // Masked before they are quoted, which could split a secret.
+    shell::command(words.iter().map(|word| cx.secrets.mask(word)))
+}
+
+/// Warns of the golden files in `folder` that no target owns.
+fn report_stale(folder: &Path, owned: &BTreeSet<PathBuf>, cx: &mut Context) {
+    let paths = fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path());
+    let goldens = paths.filter(|path| path.extension() == Some(OsStr::new(golden::EXTENSION)));
+    for path in goldens.filter(|path| !owned.contains(path)) {
+        let message = format!("`{}` belongs to no target", path.display());
+        let cure = "delete it, or restore its target";
+        cx.report(Diagnostic::warning(Code::GOLDEN_STALE, Span::NONE, message).help(cure));
+    }
 }

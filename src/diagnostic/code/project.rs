@@ -2,4 +2,9 @@
 
 codes! {
     "project.md";
+    GOLDEN_MISMATCH = "golden-mismatch",
+    GOLDEN_MISSING = "golden-missing",
+    GOLDEN_STALE = "golden-stale",
+    GOLDEN_UNREADABLE = "golden-unreadable",
+    BAD_QUERY = "bad-query",
 }

@@ -1,0 +1,140 @@
+//! Golden files: what a build gives, as text for review, with no secret in it.
+//!
+//! They are stored data. A change to the layout of what [`record`] writes, the view included, needs
+//! a new [`VERSION`], and [`compare`] has to go on reading the earlier ones.
+
+use std::path::Path;
+
+use super::{Job, stand_in};
+use crate::compile::Plan;
+use crate::context::Context;
+use crate::diagnostic::mask::Secrets;
+use crate::diagnostic::{Code, Diagnostic, grouped};
+use crate::pack::{self, Packed};
+use crate::source::{FileId, Span};
+use crate::{codec, review};
+
+pub(crate) const EXTENSION: &str = "golden";
+/// The first line, which the version ends.
+const HEADER: &str = "ucc golden file, version ";
+const VERSION: u32 = 1;
+/// Lines of a diff in one diagnostic.
+const DIFF_LINES: usize = 400;
+
+/// The text of the golden file for a build.
+pub(crate) fn record(job: &Job, plan: &Plan, packed: Packed, secrets: &Secrets) -> String {
+    let Plan { machine, target, .. } = plan;
+    let recorded = stand_in::machine(machine, secrets);
+    // The real build fits, so it is no fault if a stand-in longer than its secret does not.
+    let Packed { bytes, .. } = match recorded == *machine {
+        true => packed,
+        false => pack::unchecked(&recorded, target, job.options.offload_url.as_deref()),
+    };
+    // The declared secrets are gone, and a short one must not match the view's own words.
+    let mut remaining = Secrets::default();
+    if job.options.show_secrets {
+        remaining.show();
+    }
+    let sections = [
+        format!("{HEADER}{VERSION}"),
+        format!(
+            "format: {}\nos: {}\nprovider: {}\nlimit: {}\ncompression: {}",
+            target.format,
+            target.os.name,
+            target.provider.name,
+            target.limit.map_or("none".into(), |limit| limit.to_string()),
+            target.compression,
+        ),
+        review::view(&recorded, &remaining).trim_end_matches('\n').to_owned(),
+        // Last, so that the first difference is the cause and not its effect.
+        format!("size: {}\nsha256: {}\n", bytes.len(), codec::sha256(&bytes)),
+    ];
+    Vec::from_iter(sections.into_iter().filter(|text| !text.is_empty())).join("\n\n")
+}
+
+/// Reports how the golden file at `path` differs from `text`. `accept` gives the command that
+/// updates it.
+pub(crate) fn compare(
+    path: &Path,
+    text: &str,
+    accept: fn(&Context) -> String,
+    cx: &mut Context,
+) -> Option<()> {
+    let name = path.display();
+    if cx.canonical(path).is_none() {
+        let message = format!("the golden file `{name}` does not exist");
+        let fault = Diagnostic::error(Code::GOLDEN_MISSING, Span::NONE, message);
+        return cx.fail(fault.help(format!("write it with `{}`, and commit it", accept(cx))));
+    }
+    let file = cx.read_text(path, Span::NONE)?;
+    let stored = cx.sources[file].text.clone();
+    refuse_later_version(file, cx)?;
+    if version(&stored) != Some(VERSION) {
+        let message = format!("`{name}` is not a golden file");
+        return cx.fail(
+            Diagnostic::error(Code::GOLDEN_UNREADABLE, line_span(file, &stored, 0), message)
+                .note(format!("a golden file starts with `{HEADER}{VERSION}`"))
+                .help(format!("restore it, or write it anew with `{}`", accept(cx))),
+        );
+    }
+    let (old, new) = (trimmed(&stored), trimmed(text));
+    if old == new {
+        return Some(());
+    }
+    let line = old.lines().zip(new.lines()).take_while(|(old, new)| old == new).count();
+    let message = format!("the build differs from `{name}`");
+    let mut fault =
+        Diagnostic::error(Code::GOLDEN_MISMATCH, line_span(file, &stored, line), message)
+            .note(shortened(&review::unified_diff(&old, &new, "golden", "built")));
+    if line + 2 >= new.lines().count() && old.lines().count() == new.lines().count() {
+        fault = fault
+            .note("only the bytes differ: the same machine is encoded or ordered in another way");
+    }
+    cx.fail(fault.help(format!("if the change is meant, accept it with `{}`", accept(cx))))
+}
+
+/// Whether the golden file at `path` has to be written to say `text`. One that matches keeps its
+/// bytes, line ends included.
+pub(crate) fn is_outdated(path: &Path, text: &str, cx: &mut Context) -> Option<bool> {
+    let mut scratch = Context::default();
+    let Some(file) = scratch.read_text(path, Span::NONE) else { return Some(true) };
+    let stored = &scratch.sources[file].text;
+    let file = cx.sources.add(path.to_string_lossy(), Some(path), stored);
+    refuse_later_version(file, cx)?;
+    Some(trimmed(stored) != trimmed(text))
+}
+
+fn version(text: &str) -> Option<u32> {
+    text.trim_start().lines().next()?.strip_prefix(HEADER)?.trim().parse().ok()
+}
+
+fn refuse_later_version(file: FileId, cx: &mut Context) -> Option<()> {
+    let text = &cx.sources[file].text;
+    let Some(found) = version(text).filter(|found| *found > VERSION) else { return Some(()) };
+    let message = format!("a later release of ucc wrote this golden file, in version {found}");
+    cx.fail(
+        Diagnostic::error(Code::GOLDEN_UNREADABLE, line_span(file, text, 0), message)
+            .note(format!("this release reads version {VERSION}"))
+            .help("upgrade ucc, or delete the file and write it anew with `--update`"),
+    )
+}
+
+/// `text` without the blanks that editors and commit hooks add or remove. None has a meaning.
+fn trimmed(text: &str) -> String {
+    text.trim().lines().flat_map(|line| [line.trim_end(), "\n"]).collect()
+}
+
+/// The span of a line, counted from 0, or of the end if there are fewer.
+fn line_span(file: FileId, text: &str, line: usize) -> Span {
+    let start: usize = text.split_inclusive('\n').take(line).map(str::len).sum();
+    Span::new(file, start..start + text[start..].lines().next().map_or(0, str::len))
+}
+
+fn shortened(diff: &str) -> String {
+    let mut lines = diff.lines();
+    let shown = Vec::from_iter(lines.by_ref().take(DIFF_LINES)).join("\n");
+    match lines.count() {
+        0 => shown,
+        more => format!("{shown}\n... and {} more lines", grouped(more)),
+    }
+}

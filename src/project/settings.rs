@@ -1,0 +1,258 @@
+//! The command line's options, as `ucc.yaml` and a Terraform query spell them.
+
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, LazyLock};
+
+use serde_json::{Value as Json, json};
+
+use super::Values;
+use crate::context::Context;
+use crate::diagnostic::{Code, Diagnostic};
+use crate::options::Options;
+use crate::shape::{Fields, Named, Shape, record};
+use crate::spec::Role;
+use crate::target::{Compression, Format, Provider, System, Version};
+use crate::yaml::Node;
+
+record! {
+    /// Options of `ucc build`. A path is relative to this file.
+    struct Settings {
+        /// The language of the output.
+        "format" format: Option<Format>,
+        /// The operating system.
+        "os" os: Option<&'static System>,
+        /// Sets the size limit and what the channel can carry.
+        "provider" provider: Option<&'static Provider>,
+        /// The most bytes of payload, before any base64.
+        "limit" limit: Option<u32>,
+        /// When to compress.
+        "compression" compression: Option<Compression>,
+        /// `true` drops comments and blank lines where the meaning cannot change.
+        "minify" minify: Option<bool>,
+        /// A catalog to look up before the built-in one.
+        "catalog" catalog: Option<String>,
+        /// Where `ucc build --all` writes the full payload. `{name}` stands for the target's name.
+        "offload" offload: Option<String>,
+        /// Where the node will find the full payload. `{name}` stands for the target's name.
+        "offloadUrl" offload_url: Option<String>,
+        /// Values for the spec's variables: a map, a file that holds one, or a list of either.
+        "values" values: List<Node, false>,
+        /// Values as text, by variable. They win over `values` and the environment.
+        "set" set: Pairs,
+        /// Files whose content is the value, by variable.
+        "setFile" set_file: Pairs,
+        /// The folder below which the spec may read files.
+        "root" root: Option<String>,
+        /// The Kubernetes version.
+        "kubernetes" kubernetes: Option<Version>,
+        /// `worker`, `init` or `control-plane`.
+        "role" role: List<Role>,
+        /// The API server, as `host:port`.
+        "endpoint" endpoint: Option<String>,
+        /// A folder from `ucc secrets`.
+        "secrets" secrets: Option<String>,
+        /// The object of a Cluster API or kops file to compile, as `KIND/NAME`.
+        "select" select: Option<String>,
+        /// Files that stand in for the keys of Secrets, by `NAME/KEY`.
+        "secret" secret: Pairs,
+        /// `true` treats warnings as errors.
+        "denyWarnings" deny_warnings: Option<bool>,
+        /// The codes of warnings and checks to keep quiet about.
+        "allow" allow: List<Code>,
+    }
+}
+
+impl Settings {
+    pub fn keys() -> impl Iterator<Item = &'static str> + Clone {
+        static SCHEMA: LazyLock<Json> = LazyLock::new(Settings::schema);
+        SCHEMA["properties"]
+            .as_object()
+            .into_iter()
+            .flat_map(|keys| keys.keys().map(String::as_str))
+    }
+
+    /// The key that `name` spells: `deny-warnings` and `deny_warnings` are `denyWarnings`.
+    pub fn key(name: &str) -> Option<&'static str> {
+        let name = if name == "machinesetup" { "catalog" } else { name };
+        Self::keys().find(|key| is_spelling(name, key))
+    }
+
+    /// These settings laid over `base`, but for `values`. Paths start from `folder`.
+    pub fn over(&self, base: Options, folder: &Path) -> Options {
+        let path = |name: &Option<String>| name.as_ref().map(|name| relative_to(folder, name));
+        let paths = |pairs: &Pairs| {
+            pairs.0.iter().map(|(key, name)| (key.clone(), relative_to(folder, name))).collect()
+        };
+        let own = Options {
+            format: self.format,
+            os: self.os,
+            provider: self.provider,
+            limit: self.limit,
+            compression: self.compression,
+            catalog: path(&self.catalog),
+            offload: path(&self.offload),
+            offload_url: self.offload_url.clone(),
+            set: self.set.0.clone(),
+            set_file: paths(&self.set_file),
+            root: path(&self.root),
+            kubernetes: self.kubernetes,
+            role: self.role.0.clone(),
+            endpoint: self.endpoint.clone(),
+            secrets: path(&self.secrets),
+            select: self.select.clone(),
+            secret: paths(&self.secret),
+            allow: self.allow.0.clone(),
+            ..Options::default()
+        };
+        Options {
+            minify: self.minify.unwrap_or(base.minify),
+            deny_warnings: self.deny_warnings.unwrap_or(base.deny_warnings),
+            ..overlay(base, own)
+        }
+    }
+
+    pub(super) fn values(&self, folder: &Path) -> Vec<Values> {
+        let read = |node: &Node| match node.spanned() {
+            Some(name) => Values::File(name.map(|name| relative_to(folder, &name))),
+            None => Values::Inline(Arc::new(node.clone())),
+        };
+        self.values.0.iter().map(read).collect()
+    }
+}
+
+/// `top`, with what it leaves open taken from `base`.
+pub(super) fn overlay(mut base: Options, top: Options) -> Options {
+    // `set` and `setFile` are of one rank, so neither may keep a name that the upper layer gives.
+    let is_given = |name: &String| {
+        top.set.iter().any(|it| it.0 == *name) || top.set_file.iter().any(|it| it.0 == *name)
+    };
+    base.set.retain(|(name, _)| !is_given(name));
+    base.set_file.retain(|(name, _)| !is_given(name));
+    base.secret.retain(|(name, _)| top.secret.iter().all(|it| it.0 != *name));
+    Options {
+        format: top.format.or(base.format),
+        os: top.os.or(base.os),
+        provider: top.provider.or(base.provider),
+        limit: top.limit.or(base.limit),
+        compression: top.compression.or(base.compression),
+        minify: top.minify || base.minify,
+        catalog: top.catalog.or(base.catalog),
+        offload: top.offload.or(base.offload),
+        offload_url: top.offload_url.or(base.offload_url),
+        set: [base.set, top.set].concat(),
+        set_file: [base.set_file, top.set_file].concat(),
+        root: top.root.or(base.root),
+        kubernetes: top.kubernetes.or(base.kubernetes),
+        role: if top.role.is_empty() { base.role } else { top.role },
+        endpoint: top.endpoint.or(base.endpoint),
+        secrets: top.secrets.or(base.secrets),
+        select: top.select.or(base.select),
+        secret: [base.secret, top.secret].concat(),
+        deny_warnings: top.deny_warnings || base.deny_warnings,
+        allow: [base.allow, top.allow].concat(),
+        ..top
+    }
+}
+
+/// Whether `name` is `key`, whatever joins its words.
+pub(super) fn is_spelling(name: &str, key: &str) -> bool {
+    fn letters(text: &str) -> impl Iterator<Item = u8> {
+        text.bytes().filter(|byte| !b"-_".contains(byte)).map(|byte| byte.to_ascii_lowercase())
+    }
+    letters(name).eq(letters(key))
+}
+
+/// The file that `name` means in a file of `folder`, on any host.
+pub(super) fn relative_to(folder: &Path, name: &str) -> PathBuf {
+    folder.join(name.replace('\\', "/")).components().collect()
+}
+
+/// A list, or one value in its place. Where it `SPLITS`, commas part that value as on the command line.
+#[derive(Clone, Debug)]
+pub(crate) struct List<T, const SPLITS: bool = true>(pub Vec<T>);
+
+impl<T, const SPLITS: bool> Default for List<T, SPLITS> {
+    fn default() -> Self {
+        Self(Vec::new())
+    }
+}
+
+impl<T: Shape, const SPLITS: bool> Shape for List<T, SPLITS> {
+    fn read(node: &Node, cx: &mut Context) -> Option<Self> {
+        let Some(text) = node.as_str().filter(|_| SPLITS) else {
+            return Vec::read(node, cx).map(Self);
+        };
+        let words = text.split(',').map(|word| Node::plain(word.trim(), node.span));
+        Vec::read(&Node::list(words, node.span), cx).map(Self)
+    }
+
+    fn absent() -> Option<Self> {
+        Some(Self::default())
+    }
+
+    fn schema() -> Json {
+        json!({"type": ["array", "string", "object", "null"], "items": T::schema()})
+    }
+}
+
+/// Names with a text each: a map, or `NAME=VALUE` entries as on the command line.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Pairs(Vec<(String, String)>);
+
+impl Shape for Pairs {
+    fn read(node: &Node, cx: &mut Context) -> Option<Self> {
+        let mut pairs = Vec::new();
+        for item in node.items() {
+            if item.as_map().is_some() {
+                let Named(entries) = Named::<String>::read(item, cx)?;
+                pairs.extend(entries.into_iter().map(|(name, value)| (name.value, value)));
+            } else if let Some((name, value)) = String::read(item, cx)?.split_once('=') {
+                pairs.push((name.to_owned(), value.to_owned()));
+            } else {
+                let message = "`=` is missing after the name";
+                let fault = Diagnostic::error(Code::INVALID_VALUE, item.span, message);
+                cx.report(fault.help("write `NAME=VALUE`, or a map of names and values"));
+            }
+        }
+        Some(Self(pairs))
+    }
+
+    fn absent() -> Option<Self> {
+        Some(Self::default())
+    }
+
+    fn schema() -> Json {
+        let mut schema = List::<String>::schema();
+        schema["additionalProperties"] = String::schema();
+        schema
+    }
+}
+
+impl Shape for Code {
+    fn read(node: &Node, cx: &mut Context) -> Option<Self> {
+        let names: Vec<_> = Self::all().map(Self::name).collect();
+        Fields::word(node, &names, Self::named, cx)
+    }
+
+    fn schema() -> Json {
+        json!({"type": "string"})
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use clap::Args;
+
+    use super::*;
+
+    #[test]
+    fn every_option_of_the_command_line_has_a_key() {
+        let command = Options::augment_args(clap::Command::new("ucc"));
+        let flags = command.get_arguments().filter_map(clap::Arg::get_long);
+        // A file must not be able to put secrets into logs.
+        let keys = flags
+            .filter(|flag| *flag != "show-secrets")
+            .map(|flag| Settings::key(flag).ok_or(flag));
+        assert_eq!(keys.collect::<Result<Vec<_>, _>>().unwrap().len(), Settings::keys().count());
+    }
+}

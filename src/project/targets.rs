@@ -1,0 +1,236 @@
+//! Turns a project file into jobs: defaults applied, matrices multiplied out, names checked.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use super::file::{Cell, Matrix, ProjectFile, Target};
+use super::settings::{Settings, overlay, relative_to};
+use super::{FILE_NAME, Job, Shared, Values, golden};
+use crate::context::Context;
+use crate::diagnostic::{Code, Diagnostic, grouped};
+use crate::options::Options;
+use crate::shape::Text;
+use crate::source::Span;
+use crate::target::Format;
+use crate::yaml;
+
+/// Targets in one project, with every matrix multiplied out.
+const MOST_TARGETS: usize = 20_000;
+const GOLDEN_DIR: &str = "golden";
+/// In `offload` and `offloadUrl`, this stands for the target's name.
+const NAME_MARK: &str = "{name}";
+
+#[derive(Debug)]
+pub(crate) struct Project {
+    pub path: PathBuf,
+    pub golden_dir: PathBuf,
+    /// In the order of the file.
+    pub jobs: Vec<Job>,
+}
+
+/// What the jobs of one project are made from, apart from their own target.
+struct Maker<'a> {
+    folder: &'a Path,
+    golden_dir: &'a Path,
+    defaults: &'a Target,
+    default_options: Options,
+    default_values: Vec<Values>,
+    /// The command line's options, which win, without its files of values.
+    overrides: Options,
+    last_values: Vec<Values>,
+    shared: Arc<Shared>,
+}
+
+impl Project {
+    /// Reads the project file at `path`, or in the folder `path`. `options` override each target's.
+    pub fn load(path: &Path, options: &Options, cx: &mut Context) -> Option<Self> {
+        let path = if path.is_dir() { path.join(FILE_NAME) } else { path.to_owned() };
+        let file = cx.read_text(&path, Span::NONE)?;
+        let project = ProjectFile::parse(yaml::document(cx, file)?, cx).filter(|it| !it.damaged)?;
+        let folder = path.parent().unwrap_or(Path::new(""));
+        let golden_dir = relative_to(folder, project.golden_dir.as_deref().unwrap_or(GOLDEN_DIR));
+        let defaults = project.defaults.map(|listed| listed.0).unwrap_or_default();
+        if let Some(name) = &defaults.name {
+            let fault = Diagnostic::error(Code::UNKNOWN_KEY, name.span, "a name cannot be shared");
+            cx.report(fault.help("move it to its target"));
+        }
+
+        let mut overrides = options.clone();
+        let environment = std::mem::take(&mut overrides.environment);
+        let last_values = overrides.values.drain(..);
+        let settings = defaults.options.clone().unwrap_or_default();
+        let maker = Maker {
+            folder,
+            golden_dir: &golden_dir,
+            defaults: &defaults,
+            default_options: settings.over(Options::default(), folder),
+            default_values: settings.values(folder),
+            last_values: last_values.map(|path| Values::File(Span::NONE.with(path))).collect(),
+            overrides,
+            shared: Arc::new(Shared { sources: cx.sources.clone(), environment }),
+        };
+        let mut jobs = Vec::new();
+        for target in &project.targets.0 {
+            let made = maker.jobs(target, MOST_TARGETS - jobs.len(), cx);
+            jobs.extend(made.into_iter().flatten().map(|job| (target.span, job)));
+        }
+        if project.targets.0.is_empty() {
+            let fault = Diagnostic::error(Code::MISSING_KEY, project.span, "there is no target");
+            cx.report(fault.help("list one under `targets`, such as `- spec: spec.yaml`"));
+        }
+        refuse_clashes(&jobs, cx);
+        let jobs = jobs.into_iter().map(|(_, job)| job).collect();
+        Some(Self { path, golden_dir, jobs }).filter(|_| !cx.has_errors())
+    }
+}
+
+impl Maker<'_> {
+    fn jobs(&self, target: &Target, room: usize, cx: &mut Context) -> Option<Vec<Job>> {
+        let Some(spec) = target.spec.as_ref().or(self.defaults.spec.as_ref()) else {
+            let fault = Diagnostic::error(Code::MISSING_KEY, target.span, "`spec` is missing");
+            return cx.fail(fault.help("add `spec: FILE`, here or under `defaults`"));
+        };
+        let spec = spec.clone().map(|name| relative_to(self.folder, &name));
+        let stem = || spec.span.with(spec.file_stem().unwrap_or_default().to_string_lossy().into());
+        let base_name = valid_name(target.name.clone().unwrap_or_else(stem), cx)?;
+        let settings = target.options.clone().unwrap_or_default();
+        let own = settings.over(self.default_options.clone(), self.folder);
+        let values = [&self.default_values[..], &settings.values(self.folder), &self.last_values];
+
+        let job = |cell: Cell| {
+            let name = format!("{base_name}{}", cell.suffix());
+            let Cell { format, os, provider, .. } = cell;
+            let combined =
+                overlay(own.clone(), Options { format, os, provider, ..Options::default() });
+            let mut options = overlay(combined, self.overrides.clone());
+            options.offload_url = options.offload_url.map(|url| url.replace(NAME_MARK, &name));
+            options.offload =
+                options.offload.map(|path| path.to_string_lossy().replace(NAME_MARK, &name).into());
+            Job {
+                golden: self.golden_dir.join(&name).with_added_extension(golden::EXTENSION),
+                name,
+                target: base_name.to_string(),
+                spec: spec.clone(),
+                options,
+                values: values.concat(),
+                shared: self.shared.clone(),
+            }
+        };
+        let matrix = self.matrix(target, &settings, cx)?;
+        Some(matrix.cells(room, target.span, cx)?.into_iter().map(job).collect())
+    }
+
+    /// The target's own matrix, or the axes of the default one that its options leave open.
+    fn matrix(&self, target: &Target, own: &Settings, cx: &mut Context) -> Option<Matrix> {
+        let given = target.matrix.as_ref().or(self.defaults.matrix.as_ref());
+        let mut matrix = given.cloned().unwrap_or_default();
+        let axes = matrix.size();
+        matrix.formats.0.retain(|_| own.format.is_none());
+        matrix.systems.0.retain(|_| own.os.is_none());
+        matrix.providers.0.retain(|_| own.provider.is_none());
+        if target.matrix.is_none() || matrix.size() == axes {
+            return Some(matrix);
+        }
+        let message = "the matrix varies an option that its target also sets";
+        let fault = Diagnostic::error(Code::CONFLICTING_KEYS, matrix.span, message);
+        cx.fail(fault.help("give `format`, `os` and `provider` in one of the two places"))
+    }
+}
+
+impl Matrix {
+    fn size(&self) -> [usize; 3] {
+        [self.formats.0.len(), self.systems.0.len(), self.providers.0.len()]
+    }
+
+    /// Every combination that is not excluded. Without axes there is one, which sets nothing.
+    fn cells(&self, room: usize, target: Span, cx: &mut Context) -> Option<Vec<Cell>> {
+        fn axis<T: Copy>(values: &[T]) -> Vec<Option<T>> {
+            if values.is_empty() { vec![None] } else { values.iter().copied().map(Some).collect() }
+        }
+        if self.size().iter().fold(1, |all: usize, count| all.saturating_mul(*count.max(&1))) > room
+        {
+            let message =
+                format!("the project is over the limit of {} targets", grouped(MOST_TARGETS));
+            let fault = Diagnostic::error(Code::LIMIT_EXCEEDED, target, message);
+            return cx.fail(fault.help("shorten a matrix, or split the project"));
+        }
+        let mut cells = Vec::new();
+        for format in axis(&self.formats.0) {
+            for os in axis(&self.systems.0) {
+                let cell = |provider| Cell { format, os, provider, ..Cell::default() };
+                cells.extend(axis(&self.providers.0).into_iter().map(cell));
+            }
+        }
+        cells.retain(|cell| !self.exclude.0.iter().any(|pattern| pattern.covers(cell)));
+        if cells.is_empty() {
+            let message = "`exclude` leaves no combination";
+            let fault = Diagnostic::error(Code::INVALID_VALUE, self.span, message);
+            return cx.fail(fault.help("exclude less, or remove the target"));
+        }
+        Some(cells)
+    }
+}
+
+impl Cell {
+    fn names(&self) -> [Option<&'static str>; 3] {
+        [
+            self.format.map(|format| Format::NAMES[format as usize]),
+            self.os.map(|os| os.name.as_str()),
+            self.provider.map(|provider| provider.name.as_str()),
+        ]
+    }
+
+    fn suffix(&self) -> String {
+        self.names().into_iter().flatten().flat_map(|name| ["-", name]).collect()
+    }
+
+    fn covers(&self, other: &Self) -> bool {
+        self.names()
+            .into_iter()
+            .zip(other.names())
+            .all(|(own, other)| own.is_none() || own == other)
+    }
+}
+
+/// A name becomes a file's name on any host, so it cannot lead out of its folder.
+fn valid_name(name: Text, cx: &mut Context) -> Option<Text> {
+    let is_allowed = |c: char| c.is_alphanumeric() || "._-+ ".contains(c);
+    let is_edge = |c: char| c.is_alphanumeric() || c == '_';
+    if name.chars().all(is_allowed) && name.starts_with(is_edge) && name.ends_with(is_edge) {
+        return Some(name);
+    }
+    let message = format!("`{name}` cannot be the name of a target");
+    let cure = "set `name` to letters and digits, with `.`, `_`, `-`, `+` or spaces between them";
+    cx.fail(Diagnostic::error(Code::INVALID_VALUE, name.span, message).help(cure))
+}
+
+/// Two jobs must not write one file, also where the file system ignores letter case.
+fn refuse_clashes(jobs: &[(Span, Job)], cx: &mut Context) {
+    let mut first_users = BTreeMap::new();
+    for (span, Job { name, options, .. }) in jobs {
+        let own_place = format!("put `{NAME_MARK}` in it, which stands for the target's name");
+        let offload = options.offload.as_ref().map(|path| path.to_string_lossy().into());
+        let claims = [
+            ("name", Some(name.to_lowercase()), "give each target a `name` of its own"),
+            ("`offloadUrl`", options.offload_url.clone(), &own_place),
+            ("`offload` file", offload, &own_place),
+        ];
+        for (what, claim, cure) in claims {
+            let Some(claim) = claim else { continue };
+            let message = format!("two targets have the {what} `{claim}`");
+            if let Some(first) = first_users.insert((what, claim), *span) {
+                let fault = Diagnostic::error(Code::DUPLICATE_NAME, *span, message).help(cure);
+                cx.report(if first == *span {
+                    fault
+                } else {
+                    fault.related(first, "the other one")
+                });
+            }
+        }
+        if options.offload.is_some() && options.offload_url.is_none() {
+            let fault = Diagnostic::error(Code::MISSING_KEY, *span, "`offload` needs `offloadUrl`");
+            cx.report(fault.help("add the address from which the node will fetch the payload"));
+        }
+    }
+}
