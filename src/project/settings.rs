@@ -85,7 +85,7 @@ impl Settings {
         };
         let own = Options {
             format: self.format,
-            os: self.os,
+            os: self.os.map(|os| os.name.clone()),
             provider: self.provider,
             limit: self.limit,
             compression: self.compression,

@@ -101,6 +101,7 @@ impl Maker<'_> {
         let job = |cell: Cell| {
             let name = format!("{base_name}{}", cell.suffix());
             let Cell { format, os, provider, .. } = cell;
+            let os = os.map(|os| os.name.clone());
             let combined =
                 overlay(own.clone(), Options { format, os, provider, ..Options::default() });
             let mut options = overlay(combined, self.overrides.clone());
