@@ -12,13 +12,14 @@ pub(crate) use snippets::{snippet, snippet_names};
 use std::collections::BTreeSet;
 
 use crate::context::Context;
-use crate::kubeadm;
+use crate::diagnostic::{Code, Diagnostic};
 use crate::options::Options;
 use crate::shape::{Fields, Text};
 use crate::source::Span;
 use crate::spec::Spec;
 use crate::target::{System, Target};
 use crate::yaml::Node;
+use crate::{kubeadm, url};
 
 /// How a node gets its software.
 #[derive(Clone, Debug, Default)]
@@ -66,6 +67,7 @@ pub(crate) fn setup(
     options: &Options,
     cx: &mut Context,
 ) -> Setup {
+    spec.kubernetes.iter().flat_map(|it| &it.repository).for_each(|url| check_repository(url, cx));
     let is_settled = !selection.is_damaged && (spec.os.is_none() || selection.system.is_some());
     let setup = is_settled.then(|| find(selection.own.as_ref(), spec, target, options, cx));
     setup.flatten().unwrap_or_else(|| {
@@ -73,6 +75,16 @@ pub(crate) fn setup(
         let has_catalog = selection.is_damaged || selection.own.is_some();
         Setup { script: has_catalog.then(Text::default), ..Setup::default() }
     })
+}
+
+/// The snippets write it into a package manager's own file, where a blank would end it.
+fn check_repository(repository: &Text, cx: &mut Context) {
+    let as_remote = repository.strip_prefix("file:///").map(|path| format!("http://host/{path}"));
+    if !repository.is_empty() && !url::is_http(as_remote.as_ref().unwrap_or(repository)) {
+        let message = format!("`{repository}` is not the URL of a repository");
+        let cure = "start it with `https://`, `http://` or `file:///`, and write a blank as `%20`";
+        cx.report(Diagnostic::error(Code::INVALID_VALUE, repository.span, message).help(cure));
+    }
 }
 
 fn find(

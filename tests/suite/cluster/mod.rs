@@ -2,14 +2,17 @@
 
 use std::{fs, thread};
 
+use crate::support::tools::tool;
 use crate::support::{Guest, Project, Root};
 
-const WAIT_SECONDS: u32 = 1800;
+const WAIT_SECONDS: u32 = 2400;
+const CONTAINERD: &str = "etc/containerd/config.toml";
 
 const SHARED: &str = "
 os: debian-13
 provider: nocloud
-vars: {version: {}, etcd: {}}
+vars: {version: {}, etcd: {}, pause: {}}
+include: [{snippet: containerd, with: {sandboxImage: '${{ pause }}'}}]
 kubernetes:
   version: ${{ version }}
   endpoint: 192.0.2.1
@@ -61,7 +64,15 @@ fn a_worker_joins_a_control_plane() {
     let machine =
         |name| Some(Guest::emulated(Root::Kubernetes)?.name(name).wait_seconds(WAIT_SECONDS));
     let Some((first, second)) = machine("control").zip(machine("worker")) else { return };
+    // The image's own configuration gives way to Docker's, so that the snippet's is put to use.
+    let config =
+        fs::read_to_string(tool("guest-kubernetes").unwrap().join("tree").join(CONTAINERD));
+    let pause =
+        config.unwrap().split('"').find(|text| text.contains("/pause:")).unwrap().to_owned();
+    let [first, second] =
+        [first, second].map(|it| it.file(CONTAINERD, "disabled_plugins = [\"cri\"]\n"));
     let project = Project::new()
+        .env("UCC_VAR_pause", &pause)
         .file("shared.yaml", SHARED)
         .file("control.yaml", CONTROL_PLANE)
         .file("worker.yaml", WORKER)

@@ -95,7 +95,7 @@ fn an_interrupted_worker_is_reset_and_keeps_its_own_files() {
     const POD: &str = "/etc/kubernetes/manifests/own.yaml";
     let stand_in = r#"echo kubeadm "$@" >>/var/log/calls
         [ "$1" != reset ] || rm -f /etc/kubernetes/manifests/*
-        if mkdir /var/cut 2>/dev/null; then power-cut; fi"#;
+        if mkdir /var/cut 2>/dev/null; then power-cut; sleep 60; fi"#;
     let own = format!("files: [{{path: {POD}, content: 'kind: Pod'}}]");
     for (role, rest) in [("worker", ""), ("worker", own.as_str()), ("init", "")] {
         let Some(guest) = Guest::container(Root::Trixie) else { return };

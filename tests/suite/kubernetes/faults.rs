@@ -106,6 +106,7 @@ fn faults_in_the_keys_are_found() {
         (TOKEN, "", "missing-key", "kubernetes.token"),
         (HASH, "", "missing-key", "kubernetes.caCertHash"),
         ("1.34.3", "", "missing-key", "kubernetes.version"),
+        ("role: worker", "repository: mirror.example", "invalid-value", "`https://`"),
         ("caCertHash", "caCert", "invalid-value", "PEM"),
         ("worker", "[Node, worker]", "invalid-roles", "repeats"),
         ("worker", "[init, control-plane]", "invalid-roles", "found a cluster"),

@@ -36,6 +36,7 @@ fn debs_are_installed_from_a_signed_repository_and_held() {
     {
         let Some(guest) = guest() else { return };
         let guest = serving(guest, &repository)
+            .file("/etc/apt/sources.list", "deb [trusted=yes] file:/srv/repository/distribution /\n")
             .file("/etc/fstab", "/swapfile none swap sw 0 0\n")
             .probe("dpkg-query -W 'kube*'; apt-mark showhold; systemctl is-enabled kubelet; systemctl is-active containerd");
         let spec = node("worker", version, &format!("  install: true\n  repository: {URL}/\n"));

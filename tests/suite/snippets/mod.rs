@@ -28,7 +28,7 @@ fn every_system_installs_and_every_step_passes_shellcheck() {
     let mut scripts = BTreeSet::new();
     for entry in Project::new().ucc(["catalog", "list", "--json"]).json().as_array().unwrap() {
         let os = entry["os"].as_str().unwrap();
-        let mirror = format!("  install: true\n  repository: https://mirror.example/a b\n{EXTRAS}");
+        let mirror = format!("  install: true\n  repository: https://mirror.example/a;b\n{EXTRAS}");
         for spec in [node("worker", "1.34.3", "  install: true\n"), node("init", "1.34", &mirror)] {
             let run =
                 Project::spec(spec).build(&["--os", os, "--format", "shell", "--provider", "gce"]);

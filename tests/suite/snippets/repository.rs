@@ -20,7 +20,8 @@ fn run(project: &Project, script: &str) {
     Verdict::of(bash.args(["-ec", script]).current_dir(project.path(""))).success();
 }
 
-/// A signed flat repository in `repository/`, laid out as Kubernetes' own.
+/// A signed flat repository in `repository/`, laid out as Kubernetes' own, and containerd in
+/// `repository/distribution/`.
 pub fn debs() -> Option<Project> {
     if !on_path("gpg") || !on_path("dpkg-deb") {
         return lacking("gpg and dpkg-deb");
@@ -49,13 +50,18 @@ pub fn debs() -> Option<Project> {
     run(
         &project,
         r#"chmod -R u=rwx,go=rx packages
-        mkdir -m755 repository && cd repository
-        for root in ../packages/*; do
-            deb=${root##*/}.deb
-            dpkg-deb --root-owner-group -Zgzip -b "$root" "$deb" >&2
-            cat "$root/DEBIAN/control"
-            printf 'Filename: %s\nSize: %s\nSHA256: %.64s\n\n' "$deb" "$(stat -c%s "$deb")" "$(sha256sum "$deb")"
-        done >Packages
+        umask 022
+        index() {
+            for root; do
+                deb=${root##*/}.deb
+                dpkg-deb --root-owner-group -Zgzip -b "$root" "$deb" >&2
+                cat "$root/DEBIAN/control"
+                printf 'Filename: %s\nSize: %s\nSHA256: %.64s\n\n' "$deb" "$(stat -c%s "$deb")" "$(sha256sum "$deb")"
+            done >Packages
+        }
+        mkdir -p repository/distribution && cd repository/distribution
+        index ../../packages/containerd*
+        cd .. && index ../packages/kube*
         printf 'Date: %s\nSHA256:\n %.64s %s Packages\n' "$(date -Ru)" "$(sha256sum Packages)" "$(stat -c%s Packages)" >Release
         export GNUPGHOME=$PWD/../keys
         mkdir -m700 "$GNUPGHOME"
