@@ -1,10 +1,49 @@
 //! `ucc import`
 
-use super::console::{Console, Status};
+use std::path::{Path, PathBuf};
 
+use super::console::{Console, Status, read_input, with_environment};
+use super::{build, output};
+use crate::options::Options;
+
+/// Write a spec for a cloud-config, MIME, Butane, Ignition, Cluster API or kops file
 #[derive(Debug, clap::Args)]
-pub(super) struct Args {}
+#[command(
+    after_help = "Examples:\n  ucc import user-data -o spec.yaml && ucc diff user-data spec.yaml\n  \
+    ucc import node.bu --files-dir files\n  \
+    ucc import cluster-template.yaml --select KubeadmConfigTemplate/demo-md-0 --values values.yaml"
+)]
+#[command(mut_arg("offload", |arg| arg.hide(true)), mut_arg("offload_url", |arg| arg.hide(true)))]
+#[command(mut_arg("root", |arg| arg.hide(true)))]
+pub(super) struct Args {
+    /// The file, or `-` for standard input
+    file: PathBuf,
+    /// Write to this file instead of standard output. It is left alone if the import fails
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
+    /// The folder of a Butane config's local files [default: the config's own, then `files` in it]
+    #[arg(short = 'd', long, value_name = "DIR")]
+    files_dir: Option<PathBuf>,
+    #[command(flatten)]
+    options: Options,
+}
 
-pub(super) fn run(_args: Args, console: &Console) -> Status {
-    console.usage("this command is not built yet")
+pub(super) fn run(args: Args, console: &Console) -> Status {
+    let options = with_environment(args.options);
+    if options.offload_url.is_some() || options.root.is_some() {
+        return console.usage("a spec has no key for --offload or --root: pass it to `ucc build`");
+    }
+    console.run(&options, |cx| {
+        let input = read_input(&args.file, cx)?;
+        let destination = args.output.as_deref().filter(|path| *path != Path::new("-"));
+        if let Some(path) = destination {
+            build::refuse_own_input(path, input.path.as_deref(), cx)?;
+        }
+        let spec = crate::import::import(&input, args.files_dir.as_deref(), &options, cx)?;
+        match destination {
+            // The spec holds whatever secrets the file did.
+            Some(path) => output::write(path, spec.as_bytes(), true, cx),
+            None => output::print(spec, cx),
+        }
+    })
 }

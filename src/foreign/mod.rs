@@ -1,22 +1,59 @@
 //! Other tools' files, translated to specs.
 
+mod capi;
+pub(crate) mod cloud_config;
+pub(crate) mod container_linux;
+pub(crate) mod dialect;
+pub(crate) mod from_machine;
+mod hook;
+pub(crate) mod ignition;
+mod kops;
+mod manifest;
+mod parts;
+mod pattern;
+mod substitute;
+pub(crate) mod tree;
+mod values;
+
+pub(crate) use parts::absorb_parts;
+
 use crate::context::Context;
 use crate::options::Options;
 use crate::source::FileId;
-use crate::spec::Spec;
-use crate::target::Target;
 use crate::yaml::Node;
 
+const CLUSTER_API_GROUP: &str = "cluster.x-k8s.io/v";
+const KOPS_GROUPS: [&str; 2] = ["kops.k8s.io/v", "kops/v1alpha"];
+
 /// Whether `text` holds Cluster API or kops objects. It is asked of every input, so it is quick.
-pub(crate) fn is_manifest(_text: &str) -> bool {
-    false
+///
+/// A spec may carry such an object as a file's content, but it has no `kind` of its own.
+pub(crate) fn is_manifest(text: &str) -> bool {
+    let has_kind = || match text.trim_start().starts_with('{') {
+        true => {
+            let mut documents = serde_json::Deserializer::from_str(text).into_iter();
+            let first: Option<serde_json::Value> = documents.next().and_then(Result::ok);
+            first.is_some_and(|json| json.get("kind").is_some())
+        }
+        false => {
+            text.lines().any(|line| line.starts_with("kind:") || line.starts_with("\"kind\":"))
+        }
+    };
+    (text.contains(CLUSTER_API_GROUP) || is_kops(text))
+        && has_kind()
+        && crate::recognise::other_kind(text).is_none()
+}
+
+/// Whichever group comes first decides, since either kind of file may quote the other.
+fn is_kops(text: &str) -> bool {
+    let kops = KOPS_GROUPS.iter().filter_map(|group| text.find(group)).min();
+    kops.is_some_and(|kops| text.find(CLUSTER_API_GROUP).is_none_or(|other| kops < other))
 }
 
 /// The selected object as the tree of a spec, whose spans point into `file`. It is not expanded.
-pub(crate) fn to_spec(_file: FileId, _options: &Options, _cx: &mut Context) -> Option<Node> {
-    None
+pub(crate) fn to_spec(file: FileId, options: &Options, cx: &mut Context) -> Option<Node> {
+    match is_kops(&cx.sources[file].text) {
+        true => kops::to_spec(file, options, cx),
+        false => capi::to_spec(file, options, cx),
+    }
 }
-
-/// Where no cloud-init will run the extra parts, turns them into the spec's own keys.
-/// A part that stays in `additional_user_data` is refused by `plan` under such a format.
-pub(crate) fn absorb_parts(_spec: &mut Spec, _target: &Target, _cx: &mut Context) {}

@@ -1,1 +1,152 @@
 //! Writes a spec for a file that users already have.
+
+pub(crate) mod butane;
+mod folder;
+mod steps;
+mod user_data;
+mod write;
+
+use std::path::Path;
+
+use crate::compile::{self, Input};
+use crate::context::Context;
+use crate::diagnostic::{Code, Diagnostic, Severity};
+use crate::foreign::{self, container_linux, ignition, tree};
+use crate::options::Options;
+use crate::source::{FileId, Span, text};
+use crate::target::{Format, System};
+use crate::yaml::Node;
+use crate::{catalog, decode};
+
+/// The name of the part that keeps what only Ignition can do.
+const FRAGMENT_NAME: &str = "imported.ign";
+
+/// The text of a spec for `input`. Butane's local files are read from `files_dir`.
+pub(crate) fn import(
+    input: &Input,
+    files_dir: Option<&Path>,
+    options: &Options,
+    cx: &mut Context,
+) -> Option<String> {
+    let mut spec = read(input, files_dir, options, cx).filter(|_| !cx.has_errors())?;
+    lay_options_over(&mut spec, options);
+    tree::items_mut(&mut spec, "additionalUserData").iter_mut().for_each(write::spread_fragment);
+    let has_stand_in = |it: &Diagnostic| it.code == Code::STAND_IN && it.severity != Severity::Note;
+    let reminders: Vec<_> = cx.diagnostics().into_iter().filter(has_stand_in).collect();
+    let text = write::spec(&spec, &input.name, reminders.iter().map(|it| it.message.as_str()));
+    try_out(&text, cx);
+    Some(text).filter(|_| !cx.has_errors())
+}
+
+fn read(
+    input: &Input,
+    files_dir: Option<&Path>,
+    options: &Options,
+    cx: &mut Context,
+) -> Option<Node> {
+    let text = text::decode(&input.bytes).unwrap_or_default();
+    let has_key = |key: &str| text.lines().any(|line| line.starts_with(key));
+    // cloud-init drops a cloud-config without its first line, but its meaning is plain.
+    let is_unmarked = crate::recognise::other_kind(&text).is_some_and(|(_, at)| {
+        !text[at..].starts_with('#') && user_data::has_config_key(&text[at..])
+    });
+    let is_manifest = foreign::is_manifest(&text);
+    if !is_manifest
+        && !is_unmarked
+        && !butane::is_butane(&text)
+        && decode::is_user_data(&input.bytes)
+    {
+        return user_data::to_spec(input, options, cx);
+    }
+    let file = cx.add_text(&input.name, input.path.as_deref(), &input.bytes)?;
+    if is_manifest {
+        foreign::to_spec(file, options, cx)
+    } else if butane::is_butane(&text) {
+        let config = butane::to_ignition(file, files_dir, cx)?;
+        Some(of_ignition(&config, butane::system(&text), options, cx))
+    } else if ["storage:", "systemd:", "passwd:", "networkd:"].into_iter().any(has_key) {
+        let config = container_linux::to_ignition(&cx.sources.whole(file).with(text), false, cx)?;
+        Some(of_ignition(&config, System::named("flatcar"), options, cx))
+    } else if is_unmarked {
+        user_data::unmarked_to_spec(file, options, cx)
+    } else {
+        cx.fail(unknown_kind(file, &text))
+    }
+}
+
+fn of_ignition(config: &Node, os: Option<&System>, options: &Options, cx: &mut Context) -> Node {
+    let format = asked_format(options, cx).unwrap_or(Format::Ignition);
+    let mut spec = ignition::to_spec(config, FRAGMENT_NAME, format, cx);
+    if let Some(os) = os.filter(|os| os.formats.contains(&format)) {
+        spec.set("os", Node::text(&os.name, Span::NONE));
+    }
+    spec
+}
+
+/// The format that the options ask for, by its name or through the operating system.
+fn asked_format(options: &Options, cx: &mut Context) -> Option<Format> {
+    options.format.or_else(|| Some(catalog::system_of_option(options, cx)?.formats[0]))
+}
+
+fn unknown_kind(file: FileId, text: &str) -> Diagnostic {
+    let start = text.len() - text.trim_start().len();
+    let span = Span::new(file, start..start + text[start..].lines().next().map_or(0, str::len));
+    let message = match text.trim().is_empty() {
+        true => "the file is empty",
+        false => "this is no cloud-config, MIME, Butane, Ignition, Cluster API or kops file",
+    };
+    Diagnostic::error(Code::NOT_IMPORTABLE, span, message)
+        .help("a cloud-config starts with `#cloud-config`; a spec needs no import: `ucc build` it")
+}
+
+/// The spec remembers the options that it was imported with.
+fn lay_options_over(spec: &mut Node, options: &Options) {
+    let span = Span::NONE;
+    let word = |word: Option<String>| tree::text(word?, span);
+    let path = |path: Option<&Path>| word(path.map(|path| path.to_string_lossy().into()));
+    let keys = [
+        ("os", word(options.os.clone())),
+        ("format", word(options.format.map(|format| format.to_string()))),
+        ("provider", word(options.provider.map(|provider| provider.name.clone()))),
+        ("limit", options.limit.map(|limit| Node::plain(limit, span))),
+        ("compression", word(options.compression.map(|it| it.to_string()))),
+        ("minify", tree::flag(options.minify, span)),
+        ("catalog", path(options.catalog.as_deref())),
+    ];
+    let roles: Vec<_> =
+        options.role.iter().map(|role| Node::text(role.to_string(), span)).collect();
+    let node_keys = [
+        ("version", word(options.kubernetes.map(|version| version.to_string()))),
+        (
+            "role",
+            if let [role] = &roles[..] { Some(role.clone()) } else { tree::list(span, roles) },
+        ),
+        ("endpoint", word(options.endpoint.clone())),
+        ("secrets", path(options.secrets.as_deref())),
+    ];
+    for entry in tree::map(span, keys).entries() {
+        spec.set(&entry.key, entry.value.clone());
+    }
+    let mut kubernetes = spec.remove("kubernetes").unwrap_or(Node::null(span));
+    for entry in tree::map(span, node_keys).entries() {
+        kubernetes.set(&entry.key, entry.value.clone());
+    }
+    if !kubernetes.is_null() {
+        spec.set("kubernetes", kubernetes);
+    }
+}
+
+/// Builds the new spec. What was wrong with the original is still wrong, and should be no surprise.
+fn try_out(text: &str, cx: &mut Context) {
+    let input = Input { name: "spec".into(), path: None, bytes: text.into() };
+    let mut trial = Context::default();
+    compile::build(&input, &Options::default(), &mut trial);
+    for fault in trial.diagnostics().iter().filter(|it| it.severity == Severity::Error) {
+        let line =
+            trial.sources.position(fault.span).map(|(_, line, _)| format!(" at line {line}"));
+        let message =
+            format!("the spec does not build yet{}: {}", line.unwrap_or_default(), fault.message);
+        let cure = fault.help.clone().unwrap_or_else(|| "`ucc check` it, to see the place".into());
+        cx.report(Diagnostic::warning(Code::IMPORT_NEEDS_WORK, Span::NONE, message).help(cure));
+    }
+}

@@ -1,0 +1,132 @@
+//! Small tools to write a spec's tree from another.
+
+use crate::context::Context;
+use crate::shape::{Fields, Shape};
+use crate::source::Span;
+use crate::source::text::as_text;
+use crate::yaml::{Node, Value};
+use crate::{codec, shape};
+
+/// A map of those `entries` that hold something.
+pub(crate) fn map<'a>(
+    span: Span,
+    entries: impl IntoIterator<Item = (&'a str, Option<Node>)>,
+) -> Node {
+    let filled = entries.into_iter().filter_map(|(key, value)| Some((key, value?)));
+    Node::map(filled.filter(|(_, value)| !is_empty(value)), span)
+}
+
+pub(crate) fn is_empty(node: &Node) -> bool {
+    match &node.value {
+        Value::List(items) => items.is_empty(),
+        Value::Map(entries) => entries.is_empty(),
+        _ => node.is_null(),
+    }
+}
+
+pub(crate) fn list(span: Span, items: impl IntoIterator<Item = Node>) -> Option<Node> {
+    Some(Node::list(items, span))
+}
+
+pub(crate) fn text(text: impl ToString, span: Span) -> Option<Node> {
+    Some(Node::text(text.to_string(), span))
+}
+
+/// `true`, for a key whose default is `false`.
+pub(crate) fn flag(is_set: bool, span: Span) -> Option<Node> {
+    is_set.then(|| Node::plain(true, span))
+}
+
+/// The entries of the list at `path`, without the empty ones.
+pub(crate) fn items<'a>(node: &'a Node, path: &str) -> impl Iterator<Item = &'a Node> + use<'a> {
+    node.at(path).map_or(&[][..], Node::items).iter().filter(|item| !item.is_null())
+}
+
+pub(crate) fn items_mut<'a>(node: &'a mut Node, path: &str) -> &'a mut [Node] {
+    match at_mut(node, path).map(|list| &mut list.value) {
+        Some(Value::List(items)) => items,
+        _ => &mut [],
+    }
+}
+
+pub(crate) fn at_mut<'a>(node: &'a mut Node, path: &str) -> Option<&'a mut Node> {
+    path.split('.').try_fold(node, Node::get_mut)
+}
+
+/// The text at `path`, unless it is empty, which to Kubernetes is the same as absent.
+pub(crate) fn str_at<'a>(node: &'a Node, path: &str) -> Option<&'a str> {
+    node.at(path)?.as_str().filter(|text| !text.is_empty())
+}
+
+/// The value of `key` as a `T`. A value of another type is reported.
+pub(crate) fn read<T: Shape>(node: &Node, key: &str, cx: &mut Context) -> Option<T> {
+    T::read(node.get(key)?, cx)
+}
+
+/// Takes out the value at `path`, and the maps that this leaves empty. Empty text is no value.
+pub(crate) fn take(node: &mut Node, path: &str) -> Option<Node> {
+    let Some((key, rest)) = path.split_once('.') else {
+        return node.remove(path).filter(|value| value.as_str() != Some(""));
+    };
+    let inner = node.get_mut(key)?;
+    let was_filled = !is_empty(inner);
+    let taken = take(inner, rest);
+    if was_filled && is_empty(inner) {
+        node.remove(key);
+    }
+    taken
+}
+
+/// Adds `more` to the end of the list at `path`.
+pub(crate) fn extend(node: &mut Node, path: &str, more: impl IntoIterator<Item = Node>) {
+    let more: Vec<Node> = more.into_iter().collect();
+    let Some(span) = more.first().map(|first| first.span) else { return };
+    let (key, rest) = path.split_once('.').unwrap_or((path, ""));
+    if node.get(key).is_none() {
+        node.set(key, Node::null(span));
+    }
+    let Some(inner) = node.get_mut(key) else { return };
+    match &mut inner.value {
+        _ if !rest.is_empty() => extend(inner, rest, more),
+        Value::List(items) => items.extend(more),
+        _ => *inner = Node::list(inner.items().iter().cloned().chain(more), span),
+    }
+}
+
+/// Reports each key of `node` that is not one of `keys`. Gives nothing if it is no map.
+pub(crate) fn expect_keys(node: &Node, keys: &[&str], cx: &mut Context) -> Option<()> {
+    Fields::open(node, keys, cx).map(drop)
+}
+
+/// The value of a key that must be there.
+pub(crate) fn required(node: &Node, key: &str, cx: &mut Context) -> Option<shape::Text> {
+    let keys: Vec<&str> = node.entries().iter().map(|entry| entry.key.as_str()).collect();
+    Fields::open(node, &[&[key], &keys[..]].concat(), cx)?.read(key, cx)
+}
+
+/// The `content` and `encoding` of a file that must hold exactly `bytes`. They are encoded unless
+/// they are text that no editor and no checkout would change.
+pub(crate) fn content(bytes: &[u8], span: Span) -> [(&'static str, Option<Node>); 2] {
+    match as_text(bytes).filter(|text| !text.contains(['\r', '\u{feff}'])) {
+        Some(plain) => [("encoding", None), ("content", text(plain, span))],
+        None => encoded(bytes, span),
+    }
+}
+
+pub(crate) fn encoded(bytes: &[u8], span: Span) -> [(&'static str, Option<Node>); 2] {
+    [("encoding", text("base64", span)), ("content", text(codec::base64(bytes), span))]
+}
+
+/// The first scalar at or below `node` whose text passes `test`.
+pub(crate) fn find_text<'a>(node: &'a Node, test: &impl Fn(&str) -> bool) -> Option<&'a Node> {
+    match &node.value {
+        Value::Scalar(text, _) => test(text).then_some(node),
+        Value::List(items) => items.iter().find_map(|item| find_text(item, test)),
+        Value::Map(entries) => entries.iter().find_map(|entry| find_text(&entry.value, test)),
+        Value::Invalid => None,
+    }
+}
+
+pub(crate) fn first_item_mut(list: &mut Node) -> Option<&mut Node> {
+    if let Value::List(items) = &mut list.value { items.first_mut() } else { None }
+}

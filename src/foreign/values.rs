@@ -1,0 +1,136 @@
+//! The values of a clusterctl template's variables, and their substitution with diagnostics.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+
+use super::substitute::{self, Reason, Refusal};
+use crate::context::Context;
+use crate::diagnostic::{Code, Diagnostic, nearest, quoted_list};
+use crate::limits;
+use crate::options::Options;
+use crate::shape::{Named, Shape};
+use crate::source::{FileId, Span};
+use crate::yaml::{self, Node, Value, typed};
+
+/// A variable with one of these in its name is masked wherever ucc shows its value.
+const SECRET_WORDS: [&str; 5] =
+    ["PASSWORD", "TOKEN", "CREDENTIALS", "CLIENT_SECRET", "PRIVATE_KEY"];
+/// How many of the missing names get a mark in the source. The message lists them all.
+const MARKED_NAMES: usize = 5;
+
+/// In rising order: `--values`, the environment, `UCC_VAR_NAME`, `--set` and `--set-file`.
+pub(super) struct Values(BTreeMap<String, String>);
+
+impl Values {
+    pub fn read(options: &Options, cx: &mut Context) -> Option<Self> {
+        let mut values = BTreeMap::new();
+        let mut documents = Vec::new();
+        for path in &options.values {
+            let file = cx.read_text(path, Span::NONE)?;
+            documents.push(yaml::document(cx, file)?);
+        }
+        for document in documents.iter().chain(&options.inline_values).filter(|it| !it.is_null()) {
+            let named = Named::<Option<Node>>::read(document, cx)?;
+            for (name, node) in named.0 {
+                values.insert(name.value, node.as_ref().map(as_typed).unwrap_or_default());
+            }
+        }
+        values.extend(options.environment.clone());
+        values.extend(options.environment.iter().filter_map(|(name, value)| {
+            Some((name.strip_prefix("UCC_VAR_")?.to_owned(), value.clone()))
+        }));
+        values.extend(options.set.iter().cloned());
+        for (name, path) in &options.set_file {
+            let file = cx.read_text(path, Span::NONE)?;
+            // As `NAME=$(cat FILE)` would: a final line break would end a quoted YAML value.
+            values.insert(name.clone(), cx.sources[file].text.trim_end_matches('\n').to_owned());
+        }
+        Some(Self(values))
+    }
+
+    /// The value of `name`, unless it is empty.
+    pub fn node(&self, name: &str) -> Option<Node> {
+        let value = self.0.get(name).map(|value| value.trim()).filter(|value| !value.is_empty());
+        value.map(|value| Node::text(value, Span::NONE))
+    }
+
+    /// `file` after substitution. `also_read` are the names that count although it lacks them.
+    pub fn substitute(
+        &self,
+        file: FileId,
+        also_read: &[&str],
+        options: &Options,
+        cx: &mut Context,
+    ) -> Option<FileId> {
+        let text = cx.sources[file].text.clone();
+        let lookup = |name: &str| self.0.get(name).map(String::as_str);
+        let result = match substitute::substitute(&text, &lookup) {
+            Ok(result) => result,
+            Err(refusal) => return cx.fail(refused(refusal, file)),
+        };
+        let used = || result.names.iter().map(String::as_str).chain(also_read.iter().copied());
+        for name in used().filter(|name| SECRET_WORDS.iter().any(|word| name.contains(word))) {
+            cx.secrets.add(lookup(name).unwrap_or_default());
+        }
+        let set_files = options.set_file.iter().map(|(name, _)| name);
+        for name in options.set.iter().map(|(name, _)| name).chain(set_files) {
+            if used().all(|used| used != name) {
+                let message = format!("the file has no variable `{name}`");
+                let cure = nearest(name, used()).map(|near| format!("did you mean `{near}`?"));
+                let doubt = Diagnostic::warning(Code::UNKNOWN_VARIABLE, Span::NONE, message);
+                cx.report(doubt.help(cure.unwrap_or_else(|| "remove that option".into())));
+            }
+        }
+        if !result.missing.is_empty() {
+            return cx.fail(missing(&result.missing, file));
+        }
+        for (name, range) in result.blank {
+            let message = format!("`{name}` has no value, and clusterctl reads it as empty here");
+            cx.report(
+                Diagnostic::warning(Code::BLANK_VARIABLE, Span::new(file, range), message)
+                    .help("give it a value, or write `$${` if the node's shell is to expand it"),
+            );
+        }
+        Some(cx.sources.rewrite(file, &result.text, result.edits))
+    }
+}
+
+/// A list or a map becomes one line, which a template can place after a key.
+fn as_typed(node: &Node) -> String {
+    match &node.value {
+        Value::Scalar(text, _) => text.clone(),
+        _ => typed::to_json(node).to_string(),
+    }
+}
+
+fn missing(places: &[(String, Range<usize>)], file: FileId) -> Diagnostic {
+    let mut names: Vec<&str> = places.iter().map(|(name, _)| name.as_str()).collect();
+    names.sort_unstable();
+    let message = match names[..] {
+        [name] => format!("the variable `{name}` has no value"),
+        _ => format!("{} variables have no value: {}", names.len(), quoted_list(&names)),
+    };
+    let mut spans = places.iter().map(|(_, range)| Span::new(file, range.clone()));
+    let fault = Diagnostic::error(Code::MISSING_VALUE, spans.next().unwrap_or_default(), message);
+    spans
+        .take(MARKED_NAMES - 1)
+        .fold(fault, |fault, span| fault.related(span, "no value"))
+        .note("for the node's shell to expand a name, write `$${NAME}`, as clusterctl demands")
+        .help("give values with `--values FILE`, `--set NAME=VALUE` or the environment")
+}
+
+fn refused(Refusal { reason, range }: Refusal, file: FileId) -> Diagnostic {
+    let span = Span::new(file, range);
+    let limit = match reason {
+        Reason::Syntax => {
+            let message = "clusterctl cannot substitute this";
+            return Diagnostic::error(Code::BAD_SUBSTITUTION, span, message).help(
+                "write `${NAME}` or `${NAME:=default}`, or `$${` to leave it to the node's shell",
+            );
+        }
+        Reason::TooDeep => format!("nesting limit of {} levels", limits::NESTING),
+        Reason::TooLarge => format!("work limit of {}", limits::mebibytes(substitute::WORK_BYTES)),
+    };
+    Diagnostic::error(Code::LIMIT_EXCEEDED, span, format!("the substitution is over the {limit}"))
+        .help("simplify it, or use shorter values")
+}

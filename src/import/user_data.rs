@@ -1,0 +1,214 @@
+//! A spec from cloud-config, MIME, a script or Ignition, by way of the decoder.
+
+use std::collections::BTreeSet;
+
+use super::{FRAGMENT_NAME, asked_format, steps};
+use crate::compile::Input;
+use crate::content_type as kind;
+use crate::context::Context;
+use crate::decode::{self, Decoded, Leftovers, LossKind};
+use crate::diagnostic::{Code, Diagnostic, Severity, quoted_list};
+use crate::foreign::tree::{extend, flag, items_mut, map, str_at, text};
+use crate::foreign::{cloud_config, from_machine, ignition};
+use crate::machine::{Machine, Part, Phase};
+use crate::options::Options;
+use crate::source::{self, FileId, Span};
+use crate::target::{Format, System};
+use crate::yaml::emit::{self, Layout};
+use crate::yaml::{self, Entry, Node, Style, Value, typed};
+
+/// The name of the part that keeps what only cloud-init can do.
+const REST_NAME: &str = "imported.yaml";
+/// Keys that decide what `packages` installs, and when. Beside one of them, it stays with cloud-init.
+const PACKAGE_KEYS: [&str; 8] =
+    ["package_u", "package_r", "apt", "yum_", "zypper", "snap", "apk_", "rh_subscription"];
+
+pub(super) fn has_config_key(text: &str) -> bool {
+    cloud_config::PORTABLE_KEYS
+        .iter()
+        .any(|key| text.strip_prefix(key).is_some_and(|it| it.starts_with(':')))
+}
+
+pub(super) fn to_spec(input: &Input, options: &Options, cx: &mut Context) -> Option<Node> {
+    // A node drops a file that an editor saved with a byte-order mark, but its meaning is plain.
+    let is_marked = [&[0xef, 0xbb][..], &[0xff, 0xfe], &[0xfe, 0xff]]
+        .iter()
+        .any(|it| input.bytes.starts_with(it));
+    let clean = source::text::decode(&input.bytes).ok().filter(|_| is_marked);
+    let bytes = clean.map_or_else(|| input.bytes.clone(), String::into_bytes);
+    let decoded = decode::decode(&Input { bytes, ..input.clone() }, cx)?;
+    of_decoded(decoded, options, cx)
+}
+
+/// For a cloud-config that lacks its first line.
+pub(super) fn unmarked_to_spec(file: FileId, options: &Options, cx: &mut Context) -> Option<Node> {
+    let config = yaml::document(cx, file)?;
+    let message = "`#cloud-config` is not the first line, so cloud-init has ignored this file";
+    let start = config.entries().first().map_or(config.span, |entry| entry.key.span);
+    let doubt = Diagnostic::warning(Code::NOT_CARRIED_OVER, start, message);
+    cx.report(doubt.help("read the spec before you use it: it does what the file says"));
+    let decode::Piece { machine, leftovers, losses } = decode::cloud_config(&config);
+    of_decoded(Decoded { machine, leftovers, losses, ..Decoded::default() }, options, cx)
+}
+
+fn of_decoded(decoded: Decoded, options: &Options, cx: &mut Context) -> Option<Node> {
+    let Decoded { machine, leftovers, .. } = &decoded;
+    let is_void = *machine == Machine::default() && leftovers.entries.is_empty();
+    for loss in &decoded.losses {
+        let (severity, code) = match is_void && loss.kind == LossKind::Dropped {
+            true => (Severity::Error, Code::NOT_IMPORTABLE),
+            false => (Severity::Warning, Code::NOT_CARRIED_OVER),
+        };
+        let report = Diagnostic::new(severity, code, loss.span, &loss.message).help(&loss.cure);
+        cx.report(
+            loss.winner.into_iter().fold(report, |it, span| it.related(span, "this one wins")),
+        );
+    }
+
+    let span = Span::NONE;
+    let mut spec = from_machine::resources(machine, span);
+    let is_own_script = decoded.is_own && decoded.format == Format::Shell;
+    if decoded.ignition.is_some() || is_own_script {
+        let format = asked_format(options, cx).unwrap_or(decoded.format);
+        spec.set("format", Node::text(format.to_string(), span));
+    }
+    mark_overrides(&mut spec);
+    add_commands(&mut spec, &decoded);
+    let rest = match &decoded.ignition {
+        Some(config) => {
+            ignition::expect_version(config, cx)?;
+            let format = asked_format(options, cx).unwrap_or(Format::Ignition);
+            ignition::fragment(config, leftovers.clone(), FRAGMENT_NAME, format, cx)
+        }
+        None => settings(&mut spec, &decoded, cx),
+    };
+    extend(&mut spec, "additionalUserData", rest.into_iter().chain(parts(&decoded)));
+    let is_for_eks = machine.parts.iter().any(|part| *part.content_type == kind::EKS_NODE);
+    let keys = [
+        ("provider", text("eks", span).filter(|_| is_for_eks)),
+        ("jinja", flag(machine.jinja, span)),
+        ("defaultUser", machine.drops_default_user.then(|| Node::plain(false, span))),
+    ];
+    map(span, keys).entries().iter().for_each(|entry| spec.set(&entry.key, entry.value.clone()));
+    make_names_unique(items_mut(&mut spec, "additionalUserData"));
+    Some(spec)
+}
+
+/// cloud-init lets a later file replace an earlier one, which a spec has to say.
+fn mark_overrides(spec: &mut Node) {
+    let mut paths = BTreeSet::new();
+    for file in items_mut(spec, "files") {
+        if !paths.insert(str_at(file, "path").map(str::to_owned)) && file.get("append").is_none() {
+            file.set("override", Node::plain(true, file.span));
+        }
+    }
+}
+
+fn add_commands(spec: &mut Node, Decoded { machine, is_own, .. }: &Decoded) {
+    extend(spec, "bootCommands", machine.boot_commands.iter().filter_map(from_machine::node));
+    if *is_own {
+        let is_post = |step: &&crate::machine::Step| step.name.starts_with("post-");
+        let first_post = machine.steps.iter().position(|step| is_post(&step));
+        let (pre, post) = machine.steps.split_at(first_post.unwrap_or(machine.steps.len()));
+        extend(spec, "preKubeadmCommands", pre.iter().map(steps::own));
+        extend(spec, "postKubeadmCommands", post.iter().map(steps::own));
+    } else {
+        extend(spec, "preKubeadmCommands", steps::of_runcmd(&machine.steps));
+    }
+    if machine.boot_allows_failure || !is_own && !machine.steps.is_empty() {
+        spec.set("stopOnFailure", Node::plain(false, Span::NONE));
+    }
+}
+
+/// Gives `spec` the settings that it can take over, and returns the part that keeps the others.
+fn settings(spec: &mut Node, decoded: &Decoded, cx: &mut Context) -> Option<Node> {
+    let Leftovers { entries, reasons } = &decoded.leftovers;
+    let mut rest: Vec<Entry> = entries.iter().filter(|it| !it.value.is_null()).cloned().collect();
+    let steers_packages = |it: &Entry| PACKAGE_KEYS.iter().any(|start| it.key.starts_with(start));
+    if !rest.iter().any(steers_packages) {
+        rest.retain(|entry| {
+            let setting = cloud_config::setting(entry, System::standard(None))
+                .filter(|(key, _)| *key == "packages");
+            setting.map(|(key, value)| spec.set(key, value)).is_none()
+        });
+    }
+
+    let first = rest.first()?.key.span;
+    let keys = quoted_list(rest.iter().map(|entry| entry.key.as_str()));
+    let message = format!("the part `{REST_NAME}` leaves {keys} to cloud-init");
+    let note = Diagnostic::new(Severity::Note, Code::KEPT_AS_PART, first, message)
+        .help("nothing is lost; where the spec has a key for one, moving it there is up to you");
+    cx.report(reasons.iter().fold(note, |note, reason| note.related(reason.span, reason.as_str())));
+
+    let rest = Node { value: Value::Map(rest), span: first };
+    let body = emit::document(&data(&rest), Layout { inline_lists: true, ..Layout::default() });
+    let is_template = decoded.machine.jinja && emit::has_jinja_tag(&body);
+    let (content_type, content) = if is_template {
+        let body = emit::document(&data(&rest), Layout { jinja: true, ..Layout::default() });
+        (kind::JINJA, format!("{}\n#cloud-config\n{body}", kind::JINJA_HEADER))
+    } else {
+        (kind::CLOUD_CONFIG, format!("#cloud-config\n{body}"))
+    };
+    let (name, content_type) = (REST_NAME.into(), content_type.into());
+    Some(part(&Part { name, content_type, content: content.into(), phase: Phase::Before }))
+}
+
+/// What cloud-init reads in `config`. The emitter has no `!!binary`, so such a file gets base64.
+fn data(config: &Node) -> serde_json::Value {
+    let mut config = config.clone();
+    for file in items_mut(&mut config, "write_files") {
+        if file.get("content").is_some_and(|it| matches!(it.value, Value::Scalar(_, Style::Binary)))
+        {
+            let is_gzip = str_at(file, "encoding").is_some_and(|it| it.starts_with("gz"));
+            file.set("encoding", Node::text(if is_gzip { "gz+b64" } else { "b64" }, file.span));
+        }
+    }
+    typed::to_json(&config)
+}
+
+/// cloud-init runs scripts in the order of their names, and a spec in the order of its list.
+fn parts(decoded: &Decoded) -> Vec<Node> {
+    let mut parts: Vec<&Part> = decoded.machine.parts.iter().collect();
+    let is_skipped = |part: &Part| {
+        let mut dropped = decoded.losses.iter().filter(|loss| loss.kind == LossKind::Dropped);
+        dropped.any(|loss| loss.message.contains(&format!("skips part `{}`", part.name)))
+    };
+    parts.retain(|part| !is_skipped(part) && !part.content.is_empty());
+    let turn = |part: &Part| {
+        let names = [part.name.value.clone(), decode::script_name(&part.name)];
+        decoded.run_order.iter().position(|run| names.contains(&run.name))
+    };
+    if !decoded.is_own {
+        // Of two scripts with one name, only the later runs.
+        let mut turns = BTreeSet::new();
+        parts.reverse();
+        parts
+            .retain(|part| turn(part).is_none_or(|turn| turns.insert((turn, &*part.content_type))));
+        parts.reverse();
+        parts.sort_by_key(|part| turn(part));
+    }
+    parts.into_iter().map(part).collect()
+}
+
+fn part(part: &Part) -> Node {
+    let span = part.name.span;
+    map(
+        span,
+        [
+            ("name", text(&part.name, span)),
+            ("type", text(&part.content_type, span)),
+            ("phase", text(part.phase, span).filter(|_| part.phase != Phase::Before)),
+            ("content", text(&part.content, span)),
+        ],
+    )
+}
+
+fn make_names_unique(parts: &mut [Node]) {
+    let mut names = BTreeSet::new();
+    for (index, part) in parts.iter_mut().enumerate() {
+        let name = str_at(part, "name").unwrap_or_default().to_owned();
+        if !names.insert(name.clone()) {
+            part.set("name", Node::text(format!("{name}-{}", index + 1), part.span));
+        }
+    }
+}

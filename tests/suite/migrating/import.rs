@@ -1,0 +1,224 @@
+use serde_json::json;
+
+use super::{import, imported};
+use crate::support::Project;
+use crate::support::cloud_init::CloudInit;
+
+const CONFIG: &str = r#"#cloud-config
+locale: de_DE.UTF-8
+users:
+- {name: ops, groups: "adm, users", sudo: "ALL=(ALL) ALL", passwd: $6$salt$abcdefghijklmnopqrstuvwxyz}
+write_files:
+- {path: /etc/a, permissions: 0644, owner: "root:root", content: "${{ a }} ${% b\nc\n"}
+- {path: /etc/b, permissions: "0600", encoding: b64, content: YQ0KYg==}
+bootcmd: [echo early]
+runcmd:
+- [touch, /etc/two words]
+- cd /nowhere; echo on
+- sudo reboot
+"#;
+
+/// Imports `original`, requires `ucc diff` to find no difference, and gives the built spec.
+#[track_caller]
+fn round_trip(original: &str) -> Vec<u8> {
+    let project = Project::spec(original);
+    import(&project, &["-o", "new.yaml", "--deny-warnings"]).bytes();
+    let diff = project.ucc(["diff", "spec.yaml", "new.yaml"]);
+    assert_eq!(diff.status, 0, "{}{}", String::from_utf8_lossy(&diff.stdout), diff.stderr);
+    project.ucc(["build", "new.yaml"]).bytes()
+}
+
+fn mime(parts: &[(&str, &str, &str)]) -> String {
+    let part = |(name, kind, body): &(&str, &str, &str)| {
+        format!(
+            "--B\nContent-Type: {kind}\nContent-Disposition: attachment; filename=\"{name}\"\n\n{body}\n"
+        )
+    };
+    let parts: String = parts.iter().map(part).collect();
+    format!("MIME-Version: 1.0\nContent-Type: multipart/mixed; boundary=B\n\n{parts}--B--\n")
+}
+
+#[test]
+fn a_cloud_config_becomes_a_tidy_spec() {
+    let expected = r#"# Imported from spec.yaml
+apiVersion: ucc/v1
+stopOnFailure: false
+
+users:
+- name: ops
+  groups: [adm, users]
+  passwd: $6$salt$abcdefghijklmnopqrstuvwxyz
+  lockPassword: true
+  sudo: ALL=(ALL) ALL
+defaultUser: false
+
+files:
+- path: /etc/a
+  content: |
+    ${{ '${{' }} a }} ${{ '${%' }} b
+    c
+- path: /etc/b
+  permissions: '0600'
+  encoding: base64
+  content: YQ0KYg==
+
+bootCommands:
+- echo early
+
+preKubeadmCommands:
+- touch '/etc/two words'
+- |
+  set +e
+  cd /nowhere; echo on
+- reboot: true
+
+additionalUserData:
+- name: imported.yaml
+  type: text/cloud-config
+  content: |
+    #cloud-config
+    locale: de_DE.UTF-8
+"#;
+    assert_eq!(import(&Project::spec(CONFIG), &[]).text(), expected);
+}
+
+#[test]
+fn cloud_init_gets_the_same_from_the_spec() {
+    let built = round_trip(CONFIG);
+    let Some(cloud_init) = CloudInit::newest() else { return };
+    let (old, new) = (cloud_init.consume(CONFIG), cloud_init.accept(built));
+    for path in ["/etc/a", "/etc/b"] {
+        assert_eq!(
+            (&old.file(path).bytes, old.file(path).mode),
+            (&new.file(path).bytes, new.file(path).mode)
+        );
+    }
+    assert_eq!(new.config["locale"], "de_DE.UTF-8");
+    assert_eq!(new.config["users"].as_array().unwrap().len(), 1);
+}
+
+#[test]
+fn template_marks_in_commands_and_settings_stay_text() {
+    round_trip(
+        "#cloud-config\nfinal_message: ${{ a }}\nruncmd:\n- echo '${{ b }}' \"${%\" '{{ c }}'\n",
+    );
+}
+
+#[test]
+fn commands_that_lean_on_one_another_stay_one_step() {
+    let steps = |list: &str| {
+        imported(&Project::spec(format!("#cloud-config\nruncmd: {list}\n")), &[])["preKubeadmCommands"].clone()
+    };
+    assert_eq!(steps("[a, set -e, b, c]"), json!(["a", "set +e\nset -e\nb\nc\n"]));
+    assert_eq!(steps("[a, b || exit 1, c]"), json!(["a", "set +e\nb || exit 1\nc\n"]));
+    assert_eq!(steps("['f() { a; }', f]"), json!(["set +e\nf() { a; }\nf\n"]));
+    assert_eq!(steps("[a, b, echo $?]"), json!(["a", "set +e\nb\necho $?\n"]));
+    assert_eq!(
+        steps("[\"sh -c 'a; b'\", systemctl set-property a]"),
+        json!(["sh -c 'a; b'", "systemctl set-property a"])
+    );
+}
+
+#[test]
+fn packages_move_unless_another_key_steers_them() {
+    let spec = |text: &str| {
+        imported(&Project::spec(format!("#cloud-config\npackages: [jq]\n{text}")), &[])
+    };
+    assert_eq!(spec(""), json!({"apiVersion": "ucc/v1", "packages": ["jq"]}));
+    let content = &spec("package_upgrade: true\n")["additionalUserData"][0]["content"];
+    assert_eq!(content, "#cloud-config\npackages: [jq]\npackage_upgrade: true\n");
+}
+
+#[test]
+fn scripts_keep_their_order_around_runcmd() {
+    let original = mime(&[
+        ("z.sh", "text/x-shellscript", "#!/bin/sh\necho 4"),
+        ("2.sh", "text/x-shellscript", "#!/bin/sh\necho 2"),
+        ("config", "text/cloud-config", "#cloud-config\nruncmd: [echo 3]"),
+        ("10.sh", "text/x-shellscript", "#!/bin/sh\necho 1"),
+    ]);
+    let built = round_trip(&original);
+    let Some(cloud_init) = CloudInit::newest() else { return };
+    let scripts = cloud_init.accept(built).scripts;
+    let order: Vec<_> = scripts
+        .iter()
+        .map(|it| it.body.strip_prefix("#!/bin/sh\necho ").unwrap_or("3").trim())
+        .collect();
+    assert_eq!(order, ["1", "2", "3", "4"]);
+}
+
+#[test]
+fn what_cloud_init_drops_today_is_reported() {
+    let run = import(
+        &Project::spec(mime(&[
+            ("a", "text/cloud-config", "#cloud-config\nruncmd: [echo lost]"),
+            ("b", "text/cloud-config", "#cloud-config\nruncmd: [echo kept]"),
+            ("c", "application/json", "{}"),
+        ])),
+        &[],
+    );
+    assert_eq!(run.codes(), ["not-carried-over"; 2], "{}", run.stderr);
+    let spec = run.text();
+    assert!(
+        spec.contains("echo kept") && !spec.contains("lost") && !spec.contains("json"),
+        "{spec}"
+    );
+}
+
+#[test]
+fn a_template_stays_a_template() {
+    let original = "## template: jinja\n#cloud-config\nfqdn: n-{{ v1.instance_id }}\nwrite_files:\n\
+                    - {path: /a, content: '{{ v1.instance_id }}'}\n- {path: /b, encoding: b64, content: e3sgeCB9fQ==}\n";
+    let built = round_trip(original);
+    let Some(cloud_init) = CloudInit::newest() else { return };
+    let (old, new) = (cloud_init.accept(original), cloud_init.accept(built));
+    assert_eq!(old.config["fqdn"], new.config["fqdn"]);
+    assert_eq!((old.file("/a").text(), "{{ x }}"), (new.file("/a").text(), new.file("/b").text()));
+}
+
+#[test]
+fn a_later_file_still_replaces_an_earlier_one() {
+    let project = Project::spec(
+        "#cloud-config\nwrite_files: [{path: /a, content: one}, {path: /a, content: two}]\n",
+    );
+    let built = Project::spec(import(&project, &[]).text()).build(&[]).text();
+    assert!(built.contains("two") && !built.contains("one"), "{built}");
+}
+
+#[test]
+fn uccs_own_output_comes_back_in_every_format() {
+    let spec = "files: [{path: /etc/a, content: a}]\npreKubeadmCommands: [echo a, {name: b, run: echo b, retries: 2}]\n\
+                postKubeadmCommands: [{parallel: [echo c, echo d]}, {reboot: true}]\n";
+    for format in ["cloud-config", "ignition", "shell"] {
+        let built = Project::spec(spec).build(&["--format", format]).text();
+        assert_eq!(String::from_utf8(round_trip(&built)).unwrap(), built);
+    }
+}
+
+#[test]
+fn files_as_people_save_them_give_the_same_spec() {
+    let clean = import(&Project::spec(CONFIG), &[]).text();
+    let wide: Vec<u8> =
+        format!("\u{feff}{CONFIG}").encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let unmarked = CONFIG.replace("#cloud-config\n", "");
+    for saved in [
+        CONFIG.replace('\n', "\r\n").into(),
+        format!("\u{feff}{CONFIG}").into(),
+        wide,
+        unmarked.into(),
+    ] {
+        assert_eq!(import(&Project::spec(saved), &[]).text(), clean);
+    }
+}
+
+#[test]
+fn a_failed_import_writes_nothing() {
+    for text in
+        ["", "hostname: a\n", "#cloud-config\nruncmd: [a\n", r#"{"ignition":{"version":"2.3.0"}}"#]
+    {
+        let project = Project::spec(text).file("old.yaml", "kept");
+        import(&project, &["-o", "old.yaml"]).refused("not-importable");
+        assert_eq!(std::fs::read(project.path("old.yaml")).unwrap(), b"kept");
+    }
+    import(&Project::spec(CONFIG), &["-o", "spec.yaml"]).refused("unwritable-file");
+}
