@@ -13,6 +13,20 @@ pub(crate) const FILE_MODE: u32 = 0o644;
 pub(crate) const DIRECTORY_MODE: u32 = 0o755;
 /// Where unit files and drop-ins go.
 pub(crate) const UNIT_FOLDER: &str = "/etc/systemd/system";
+/// What a unit's name may end in.
+pub(crate) const UNIT_SUFFIXES: &[&str] = &[
+    "service",
+    "socket",
+    "device",
+    "mount",
+    "automount",
+    "swap",
+    "target",
+    "path",
+    "timer",
+    "slice",
+    "scope",
+];
 /// Where a file waits that cannot be written in its own place yet.
 pub(crate) const STAGING_FOLDER: &str = "/var/lib/ucc/staged";
 

@@ -43,6 +43,10 @@ impl Secrets {
         self.shown = true;
     }
 
+    pub fn are_shown(&self) -> bool {
+        self.shown
+    }
+
     /// Declares `value` secret. Each line counts alone, since YAML indents them.
     pub fn add(&mut self, value: &str) {
         let lines = value.lines().map(str::trim);

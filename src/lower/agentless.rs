@@ -10,7 +10,7 @@ pub(crate) const BOOT_SCRIPT_PATH: &str = "/var/lib/ucc/boot";
 pub(crate) const BOOT_UNIT_NAME: &str = "ucc-boot.service";
 
 /// `machine` with its sudo rules, boot commands and steps added as files and units.
-pub(super) fn with_own_files(machine: &Machine, target: &Target) -> Machine {
+pub(crate) fn with_own_files(machine: &Machine, target: &Target) -> Machine {
     let mut full = machine.clone();
     let rules =
         machine.users.iter().flat_map(|user| user.sudo.iter().map(move |rule| (user, rule)));

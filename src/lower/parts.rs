@@ -25,7 +25,7 @@ pub(crate) const GLUE_NAME: &str = "ucc-order.yaml";
 /// Appends lists and merges maps. Of two other values, the earlier stays.
 pub(crate) const MERGE_RULE: &str = "list(append)+dict(no_replace,recurse_list)+str()";
 
-const RUNCMD: &str = "runcmd";
+pub(crate) const RUNCMD: &str = "runcmd";
 const SCRIPT_FOLDER: &str = "/var/lib/cloud/instance/scripts";
 
 /// One part of the output.

@@ -5,24 +5,11 @@ use std::collections::BTreeMap;
 use super::{content, duplicate_name, is_word, require};
 use crate::context::Context;
 use crate::diagnostic::{Code, Diagnostic};
-use crate::machine::{Dropin, Unit};
+use crate::machine::{Dropin, UNIT_SUFFIXES, Unit};
 use crate::shape::Text;
 use crate::spec::{self, Spec};
 use crate::target::{Format, Target};
 
-const SUFFIXES: &[&str] = &[
-    "service",
-    "socket",
-    "device",
-    "mount",
-    "automount",
-    "swap",
-    "target",
-    "path",
-    "timer",
-    "slice",
-    "scope",
-];
 const LONGEST_NAME: usize = 255;
 /// Ignition refuses a unit with a line of this many bytes.
 const IGNITION_LINE: usize = 2048;
@@ -61,7 +48,13 @@ pub(super) fn require_name(name: &Text, cx: &mut Context) {
         true => format!("end it with its kind, as in `{name}.service`"),
         false => "use letters, digits and `:_.@-`, as `systemd-escape` does".to_owned(),
     };
-    require(is_spelt_well && SUFFIXES.contains(&suffix), name, "is not a unit's name", &cure, cx);
+    require(
+        is_spelt_well && UNIT_SUFFIXES.contains(&suffix),
+        name,
+        "is not a unit's name",
+        &cure,
+        cx,
+    );
 }
 
 fn unit(entry: &spec::Unit, target: &Target, cx: &mut Context) -> Unit {

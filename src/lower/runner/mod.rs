@@ -32,13 +32,13 @@ WantedBy=multi-user.target
 const SOURCE: &str = include_str!("runner.sh");
 
 /// What runs a machine's steps.
-pub(super) struct Runner {
+pub(crate) struct Runner {
     pub script: File,
     pub unit: Unit,
 }
 
 /// The runner of `machine`, unless it has no steps.
-pub(super) fn runner(machine: &Machine, target: &Target) -> Option<Runner> {
+pub(crate) fn runner(machine: &Machine, target: &Target) -> Option<Runner> {
     machine.steps.first()?;
     let is_extended = |unit: &Unit| *unit.name == CLUSTER_API_UNIT_NAME && unit.content.is_none();
     let name =
