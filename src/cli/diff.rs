@@ -7,14 +7,13 @@ use anstream::{AutoStream, ColorChoice};
 
 use super::console::{Console, Status, read_input, with_environment};
 use super::output;
-use crate::compile::{self, Input};
+use crate::compile;
 use crate::context::Context;
 use crate::decode::{self, LossKind};
 use crate::diagnostic::{Code, Diagnostic};
 use crate::options::Options;
 use crate::pack;
 use crate::review::difference::{self, Side};
-use crate::target::Target;
 
 /// Compare two specs or user-data files, in any format, by file, unit, user and step
 #[derive(Debug, clap::Args)]
@@ -50,36 +49,17 @@ pub(super) fn run(args: Args, console: &Console) -> Status {
 }
 
 fn side(path: &Path, options: &Options, cx: &mut Context) -> Option<Side> {
-    let input = read_input(path, cx)?;
-    let side = match decode::is_user_data(&input.bytes) {
-        true => of_user_data(&input, cx),
-        false => of_spec(&input, options, cx),
-    };
-    side.filter(|_| !cx.has_errors())
-}
-
-fn of_user_data(input: &Input, cx: &mut Context) -> Option<Side> {
-    let decoded = decode::decode(input, cx)?;
+    let mut input = read_input(path, cx)?;
+    if !decode::is_user_data(&input.bytes) {
+        // A spec is compared as the user-data that it gives, whether or not that fits its limit.
+        let plan = compile::plan(&input, options, cx)?;
+        input.bytes = pack::unchecked(&plan.machine, &plan.target, None).bytes;
+    }
+    let decoded = decode::decode(&input, cx)?;
     for loss in decoded.losses.iter().filter(|loss| loss.kind == LossKind::Dropped) {
         cx.report(
             Diagnostic::warning(Code::LOST_AT_BOOT, loss.span, &loss.message).help(&loss.cure),
         );
     }
-    Some(Side {
-        name: input.name.clone(),
-        format: decoded.format,
-        size: decoded.size(),
-        machine: decoded.machine,
-        leftovers: decoded.leftovers.entries,
-    })
-}
-
-fn of_spec(input: &Input, options: &Options, cx: &mut Context) -> Option<Side> {
-    let compile::Plan { machine, target, .. } = compile::plan(input, options, cx)?;
-    // What is over the limit is still worth comparing, and is then measured without it.
-    let unlimited = Target { limit: None, ..target };
-    let packed = pack::pack(&machine, &target, None, &mut cx.clone())
-        .or_else(|| pack::pack(&machine, &unlimited, None, cx))?;
-    let (name, size) = (input.name.clone(), packed.bytes.len());
-    Some(Side { name, format: target.format, size, machine, leftovers: Vec::new() })
+    Some(Side { name: input.name, decoded }).filter(|_| !cx.has_errors())
 }

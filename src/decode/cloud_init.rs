@@ -2,60 +2,55 @@
 
 use std::collections::BTreeMap;
 
-use super::content_type;
 use super::reader::{Reader, first_line};
 use super::{Loss, LossKind, Part, Run, document, merge, patch, template};
+use crate::content_type::{
+    self, BOOTHOOK, CLOUD_CONFIG, EKS_NODE, INCLUDE, INCLUDE_ONCE, JINJA, JSON_PATCH, PART_HANDLER,
+    PER_BOOT, PER_INSTANCE, PER_ONCE, SCRIPT,
+};
+use crate::lower::parts::{RUNCMD, file_name};
 use crate::machine::{self, Phase};
 use crate::yaml::Node;
 
-pub(super) const CLOUD_CONFIG: &str = "text/cloud-config";
-pub(super) const SCRIPT: &str = "text/x-shellscript";
-pub(super) const TEMPLATE: &str = "text/jinja2";
-const PATCH: &str = "text/cloud-config-jsonp";
-const BOOTHOOK: &str = "text/cloud-boothook";
-/// The name under which `runcmd` is sorted among the scripts.
-const RUNCMD: &str = "runcmd";
-
 /// The stages of scripts, in their order. Within one, scripts run by name.
 const STAGES: [(&str, &str); 4] = [
-    ("text/x-shellscript-per-once", "per-once"),
-    ("text/x-shellscript-per-boot", "per-boot"),
-    ("text/x-shellscript-per-instance", "per-instance"),
+    (PER_ONCE, "per-once"),
+    (PER_BOOT, "per-boot"),
+    (PER_INSTANCE, "per-instance"),
     (SCRIPT, "script"),
 ];
 
 /// Types that are acted on, by cloud-init or by an agent beside it, and that ucc only shows.
-const OTHER_TYPES: [&str; 5] = [
-    BOOTHOOK,
-    "text/x-include-url",
-    "text/x-include-once-url",
-    "text/part-handler",
-    "application/node.eks.aws",
-];
+const OTHER_TYPES: [&str; 5] = [BOOTHOOK, INCLUDE, INCLUDE_ONCE, PART_HANDLER, EKS_NODE];
 
 /// The type of the handler that `part` ends up with, once a template is rendered.
 pub(super) fn handler(part: &Part) -> &str {
     let rendered = || content_type::sniff(template::body(&part.text)?);
-    let is_template = part.content_type == TEMPLATE;
+    let is_template = part.content_type == JINJA;
     is_template.then(rendered).flatten().unwrap_or(&part.content_type)
+}
+
+/// The document of a cloud-config part, unless it has none that can be read.
+pub(super) fn config_of(part: &Part, reader: &mut Reader) -> Option<Option<Node>> {
+    match (handler(part), part.content_type.as_str()) {
+        (CLOUD_CONFIG, JINJA) => template::parse(&part.text, reader),
+        (CLOUD_CONFIG, _) => document::load(&part.text, &format!("part `{}`", part.name), reader),
+        _ => Some(None),
+    }
 }
 
 /// Parses the cloud-config parts and merges them. Without any, there is no config.
 pub(super) fn merge_all(parts: &mut [Part], reader: &mut Reader) -> Option<Option<Node>> {
     let mut merged: Option<Node> = None;
-    let has_part_handler = parts.iter().any(|part| part.content_type == "text/part-handler");
+    let has_part_handler = parts.iter().any(|part| part.content_type == PART_HANDLER);
     for part in parts.iter_mut().filter(|part| !part.is_dropped) {
         let subject = format!("part `{}`", part.name);
         let start = first_line(&part.text, part.text.span);
         let empty = || Node::map::<String>([], part.text.span);
         let (fault, cure) = match handler(part) {
             CLOUD_CONFIG => {
-                let config = match part.content_type == TEMPLATE {
-                    true => template::parse(&part.text, reader)?,
-                    false => document::load(&part.text, &subject, reader)?,
-                };
-                let Some(config) = config else {
-                    part.is_dropped = part.content_type != TEMPLATE;
+                let Some(config) = config_of(part, reader)? else {
+                    part.is_dropped = part.content_type != JINJA;
                     continue;
                 };
                 if config.as_map().is_none() {
@@ -70,7 +65,7 @@ pub(super) fn merge_all(parts: &mut [Part], reader: &mut Reader) -> Option<Optio
                     (fault, "use a rule such as `list(append)+dict(no_replace,recurse_list)+str()`")
                 }
             }
-            PATCH => {
+            JSON_PATCH => {
                 let (config, errors) = (merged.get_or_insert_with(empty), reader.cx.errors());
                 if let Some(patched) = patch::apply(config, &part.text, start, reader) {
                     reader.pay_for(&patched)?;
@@ -82,10 +77,10 @@ pub(super) fn merge_all(parts: &mut [Part], reader: &mut Reader) -> Option<Optio
                 (start.with(fault.into()), "check its syntax, and each `path` in it")
             }
             // What a template starts with may be up to a tag.
-            TEMPLATE if template::body(&part.text).is_some_and(|body| body.starts_with('{')) => {
+            JINJA if template::body(&part.text).is_some_and(|body| body.starts_with('{')) => {
                 continue;
             }
-            TEMPLATE => (
+            JINJA => (
                 start.with("it is not a template of a cloud-config or a script".into()),
                 "start it with `## template: jinja`, and then `#cloud-config` or `#!`",
             ),
@@ -98,6 +93,7 @@ pub(super) fn merge_all(parts: &mut [Part], reader: &mut Reader) -> Option<Optio
                         format!("cloud-init skips {subject}: it has no use for `{other}`");
                     let cure = "give it a type such as `text/cloud-config` or `text/x-shellscript`";
                     reader.lose(LossKind::Dropped, span, message, cure);
+                    part.is_dropped = true;
                 }
                 continue;
             }
@@ -125,8 +121,7 @@ pub(super) fn run_order(parts: &[Part], config: Option<&Node>, losses: &mut Vec<
     let mut order: Vec<Run> = of_type(BOOTHOOK).map(|part| run("boothook", &part.name)).collect();
     order.extend(commands("bootcmd").map(|_| run("bootcmd", "bootcmd")));
     for (content_type, stage) in STAGES {
-        let scripts =
-            of_type(content_type).map(|part| part.name.span.with(script_name(&part.name)));
+        let scripts = of_type(content_type).map(|part| part.name.span.with(file_name(&part.name)));
         let runcmd = commands(RUNCMD).filter(|_| content_type == SCRIPT);
         let mut by_name = BTreeMap::new();
         for script in scripts.chain(runcmd.map(|entry| entry.key.clone())) {
@@ -142,24 +137,25 @@ pub(super) fn run_order(parts: &[Part], config: Option<&Node>, losses: &mut Vec<
     order
 }
 
-/// The name of the file in which cloud-init keeps a script.
-pub(crate) fn script_name(name: &str) -> String {
-    let is_kept = |c: &char| c.is_ascii_alphanumeric() || "_-.()".contains(*c);
-    name.replace('/', "_").chars().filter(is_kept).collect()
-}
-
-/// `part` as a machine holds it, unless it is dropped or has gone into the merged cloud-config.
-pub(super) fn unmerged(part: &Part) -> Option<machine::Part> {
-    (!part.is_dropped && part.config.is_none() && part.content_type != PATCH).then(|| whole(part))
-}
-
-pub(super) fn whole(part: &Part) -> machine::Part {
-    let is_after = handler(part) == SCRIPT && script_name(&part.name).as_str() > RUNCMD;
-    let type_span = part.declared_type.as_ref().map_or(part.name.span, |declared| declared.span);
-    machine::Part {
-        name: part.name.clone(),
-        content_type: type_span.with(part.content_type.clone()),
-        content: part.text.clone(),
-        phase: if is_after { Phase::After } else { Phase::Before },
+/// The parts that are neither dropped nor merged, as a machine holds them: scripts in the order
+/// in which they run, and in the phase that their names give them beside `runcmd`.
+pub(super) fn unmerged(parts: &[Part], has_runcmd: bool) -> Vec<machine::Part> {
+    let is_unmerged =
+        |part: &&Part| !part.is_dropped && part.config.is_none() && part.content_type != JSON_PATCH;
+    let mut kept = BTreeMap::new();
+    for (at, part) in parts.iter().filter(is_unmerged).enumerate() {
+        let stage = STAGES.iter().position(|(content_type, _)| *content_type == handler(part));
+        let name = file_name(&part.name);
+        let is_after = has_runcmd && handler(part) == SCRIPT && name.as_str() > RUNCMD;
+        let phase = if is_after { Phase::After } else { Phase::Before };
+        let place = stage.map_or((None, String::new(), at), |stage| (Some(stage), name, 0));
+        kept.insert(place, whole(part, phase));
     }
+    kept.into_values().collect()
+}
+
+pub(super) fn whole(part: &Part, phase: Phase) -> machine::Part {
+    let type_span = part.declared_type.as_ref().map_or(part.name.span, |declared| declared.span);
+    let content_type = type_span.with(part.content_type.clone());
+    machine::Part { name: part.name.clone(), content_type, content: part.text.clone(), phase }
 }

@@ -1,13 +1,10 @@
 //! Settings that a machine has no place for, wherever they travel.
 
 use super::Decoded;
-use super::cloud_init::CLOUD_CONFIG;
+use crate::context::Context;
 use crate::diagnostic::mask::Secrets;
 use crate::machine::{Machine, Part};
-use crate::source::FileId;
-use crate::yaml::{self, Entry, Node};
-
-const IGNITION_FRAGMENT: &str = "application/vnd.coreos.ignition+json";
+use crate::yaml::{Entry, Node};
 
 /// Turns each extra part that holds nothing but settings into entries of `leftovers`, which is
 /// where the same settings are when foreign user-data has them in its main config.
@@ -20,16 +17,21 @@ pub(crate) fn absorb_settings(machine: &mut Machine, leftovers: &mut Vec<Entry>)
     });
 }
 
+/// Turns the step that installs a spec's `packages` into cloud-config's key of that name.
+pub(crate) fn absorb_packages(machine: &mut Machine, leftovers: &mut Vec<Entry>) {
+    machine.steps.retain(|step| {
+        let Some(text) = step.text().filter(|_| *step.name == "packages") else { return true };
+        let names = text.rsplit_once(" install ").and_then(|(_, names)| shlex::split(names));
+        let Some(names) = names else { return true };
+        let names = names.into_iter().map(|name| Node::text(name, text.span));
+        leftovers.push(Entry { key: step.name.clone(), value: Node::list(names, text.span) });
+        false
+    });
+}
+
 fn settings(part: &Part) -> Option<Vec<Entry>> {
-    let read = match part.content_type.as_str() {
-        CLOUD_CONFIG => super::cloud_config,
-        IGNITION_FRAGMENT => super::ignition,
-        _ => return None,
-    };
-    let [config] = &yaml::parse(&part.content, FileId::NONE).ok()?.documents[..] else {
-        return None;
-    };
-    let mut piece = read(config);
+    let config = super::config_part(part, &mut Context::default()).0?;
+    let mut piece = super::cloud_config(&config);
     // A list of users that is merged into another says nothing about the default user.
     piece.machine.drops_default_user = false;
     (config.as_map().is_some() && piece.machine == Machine::default())

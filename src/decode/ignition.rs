@@ -1,5 +1,7 @@
 //! From an Ignition config to a machine.
 
+use std::collections::BTreeSet;
+
 use super::Piece;
 use super::encoding::{self, Budget};
 use super::fields::{self, Misfit};
@@ -14,6 +16,7 @@ const USER_KEYS: &[&str] = &[
     "shell",
     "uid",
     "system",
+    "noCreateHome",
     "primaryGroup",
     "groups",
     "passwordHash",
@@ -33,6 +36,7 @@ pub(super) fn read(config: &Node, budget: &mut Budget) -> Piece {
         for entry in entries.iter().filter(|entry| !fields::is_blank(&entry.value)) {
             let add: Add = match (section.key.as_str(), entry.key.as_str()) {
                 ("ignition", "version") => continue,
+                ("passwd", "groups") if are_implied(&entry.value, config) => continue,
                 ("passwd", "users") => add_user,
                 ("storage", "files") => add_file,
                 ("storage", "directories") => add_directory,
@@ -52,6 +56,18 @@ pub(super) fn read(config: &Node, budget: &mut Budget) -> Piece {
         }
     }
     piece
+}
+
+/// Whether each of `groups` is only a name that a user has. A machine creates those by itself.
+fn are_implied(groups: &Node, config: &Node) -> bool {
+    let users = config.at("passwd.users").map(Node::items).unwrap_or_default().iter();
+    let users = users.filter_map(|item| user(item).ok());
+    let named: BTreeSet<String> =
+        users.flat_map(|user| user.groups.into_iter().chain(user.primary_group)).collect();
+    groups.items().iter().all(|group| {
+        let name = group.get("name").and_then(Node::as_str);
+        fields::only(group, &["name"]).is_ok() && name.is_some_and(|name| named.contains(name))
+    })
 }
 
 /// The bytes of a resource such as `contents`, if it names a source and holds them itself.
@@ -147,24 +163,32 @@ fn add_unit(item: &Node, machine: &mut Machine, _: &mut Budget) -> Result<(), Mi
 }
 
 fn add_user(item: &Node, machine: &mut Machine, _: &mut Budget) -> Result<(), Misfit> {
+    machine.users.push(user(item)?);
+    Ok(())
+}
+
+fn user(item: &Node) -> Result<User, Misfit> {
     fields::only(item, USER_KEYS)?;
+    let system = fields::flag(item, "system")?.unwrap_or_default();
+    if fields::flag(item, "noCreateHome")?.unwrap_or_default() != system {
+        return Err(item.span.with("ucc makes a home for every user but a system's".into()));
+    }
     // A `!` before a hash is how /etc/shadow marks a locked password.
     let hash = fields::text(item, "passwordHash")?;
     let unlocked = hash.as_ref().is_some_and(|hash| !hash.starts_with('!'));
     let hash = hash.map(|hash| hash.map(|hash| hash.strip_prefix('!').unwrap_or(&hash).to_owned()));
-    machine.users.push(User {
+    Ok(User {
         name: fields::required(item, "name")?,
         gecos: fields::plain_text(item, "gecos")?,
         home: fields::plain_text(item, "homeDir")?,
         shell: fields::plain_text(item, "shell")?,
         uid: fields::number(item, "uid")?.map(|uid| uid.value),
-        system: fields::flag(item, "system")?.unwrap_or_default(),
+        system,
         primary_group: fields::plain_text(item, "primaryGroup")?,
         groups: fields::texts(item, "groups")?.into_iter().map(|group| group.value).collect(),
         password_hash: hash.filter(|hash| !hash.is_empty()),
         unlocked,
         sudo: Vec::new(),
         ssh_keys: fields::texts(item, "sshAuthorizedKeys")?,
-    });
-    Ok(())
+    })
 }

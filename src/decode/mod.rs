@@ -1,7 +1,6 @@
 //! The way back: from bytes to a machine. Nothing is ever run, rendered or fetched.
 
 // From bytes to documents.
-mod content_type;
 mod encoding;
 mod ignition_nesting;
 mod mime;
@@ -22,12 +21,14 @@ mod cloud_config;
 mod extras;
 mod fields;
 mod ignition;
+mod own;
 mod script;
+mod units;
 
 pub(crate) use cloud_config::absolute;
-pub(crate) use cloud_init::script_name;
-pub(crate) use extras::absorb_settings;
+pub(crate) use extras::{absorb_packages, absorb_settings};
 pub(crate) use model::{Decoded, Layer, Leftovers, Loss, LossKind, Part, Piece, Run};
+pub(crate) use units::unit_file;
 
 use self::encoding::Budget;
 use self::reader::Reader;
@@ -35,7 +36,8 @@ use self::wrapping::{Kind, Payload};
 use crate::compile::Input;
 use crate::context::Context;
 use crate::target::Format;
-use crate::yaml::Node;
+use crate::yaml::{Node, emit};
+use crate::{content_type, machine};
 
 /// Takes anyone's user-data apart.
 ///
@@ -45,11 +47,12 @@ use crate::yaml::Node;
 pub(crate) fn decode(input: &Input, cx: &mut Context) -> Option<Decoded> {
     let mut reader = Reader::new(&input.name, cx);
     let payload = wrapping::unwrap(input, &mut reader)?;
-    let decoded = match payload.kind {
+    let mut decoded = match payload.kind {
         Kind::CloudInit => for_cloud_init(&payload, &mut reader)?,
         Kind::Ignition => for_ignition(&payload, &mut reader)?,
     };
     reader.within_budget()?;
+    own::recover(&mut decoded, &payload.text, reader.cx);
     extras::note_passwords(&decoded, &mut reader.cx.secrets);
     Some(Decoded { layers: reader.layers, losses: reader.losses, ..decoded })
 }
@@ -61,10 +64,17 @@ fn for_cloud_init(payload: &Payload, reader: &mut Reader) -> Option<Decoded> {
     let piece = config.as_ref().map(|config| cloud_config::read(config, &mut reader.budget));
     let Piece { mut machine, leftovers, losses } = piece.unwrap_or_default();
     reader.losses.extend(losses);
-    machine.parts = parts.iter().filter_map(cloud_init::unmerged).collect();
+    machine.parts = cloud_init::unmerged(&parts, !machine.steps.is_empty());
     machine.jinja =
-        parts.iter().any(|part| part.config.is_some() && part.content_type == cloud_init::TEMPLATE);
-    let is_script = matches!(&parts[..], [only] if only.content_type == cloud_init::SCRIPT);
+        parts.iter().any(|part| part.config.is_some() && part.content_type == content_type::JINJA);
+    for file in &mut machine.files {
+        let is_its_part = |part: &Part| part.text.span.file == file.content.span.file;
+        let is_unrendered =
+            || parts.iter().any(|it| it.content_type != content_type::JINJA && is_its_part(it));
+        let has_tag = machine.jinja && file.text().is_some_and(emit::has_jinja_tag);
+        file.literal = has_tag && (file.literal || is_unrendered());
+    }
+    let is_script = matches!(&parts[..], [only] if only.content_type == content_type::SCRIPT);
     let format = if is_script { Format::Shell } else { Format::CloudConfig };
     let decoded = Decoded { format, parts, run_order, cloud_config: config, ..Decoded::default() };
     Some(Decoded { written: machine.files.clone(), machine, leftovers, ..decoded })
@@ -76,6 +86,16 @@ fn for_ignition(payload: &Payload, reader: &mut Reader) -> Option<Decoded> {
     let decoded =
         Decoded { format: Format::Ignition, ignition: Some(config), ..Decoded::default() };
     Some(Decoded { written: machine.files.clone(), machine, leftovers, ..decoded })
+}
+
+/// The document of a spec's extra part, if that is a cloud-config that cloud-init can read, and
+/// what is lost in reading it. Spans lead into the spec.
+pub(crate) fn config_part(part: &machine::Part, cx: &mut Context) -> (Option<Node>, Vec<Loss>) {
+    let mut reader = Reader::new(&part.name, cx);
+    let text = reader.embed(part.content.span, &part.content).with(part.content.to_string());
+    let (name, content_type) = (part.name.clone(), part.content_type.to_string());
+    let part = Part { name, content_type, text, ..Part::default() };
+    (cloud_init::config_of(&part, &mut reader).flatten(), reader.losses)
 }
 
 /// Whether `bytes` are user-data, and not a spec or a Butane, Cluster API or kops file.

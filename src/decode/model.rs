@@ -26,6 +26,9 @@ pub(crate) struct Decoded {
     pub written: Vec<File>,
     /// What the node gets. A part that is not merged, such as a script, is one of its `parts`.
     pub machine: Machine,
+    /// ucc's own files, or its whole script, where they are not what this release writes: they
+    /// were edited, or come from another release. What they stand for is in `machine`.
+    pub unmatched: Machine,
     /// What `cloud_config` or `ignition` says beyond `machine`.
     pub leftovers: Leftovers,
     pub losses: Vec<Loss>,
@@ -39,9 +42,17 @@ impl Decoded {
         self.layers.iter().find(|layer| !is_transport(&layer.kind)).map_or(0, |layer| layer.size)
     }
 
-    /// `machine` with the files of extra cloud-config parts too.
-    pub fn merged_machine(&self) -> Machine {
+    /// `machine` and `unmatched` together, so that a review misses nothing.
+    pub fn shown_machine(&self) -> Machine {
         let mut machine = self.machine.clone();
+        machine.files.extend_from_slice(&self.unmatched.files);
+        machine.parts.extend_from_slice(&self.unmatched.parts);
+        machine
+    }
+
+    /// The same with the files of extra cloud-config parts too.
+    pub fn merged_machine(&self) -> Machine {
+        let mut machine = self.shown_machine();
         let is_extra = |part: &&Part| self.machine.parts.iter().any(|it| it.content == part.text);
         let configs = self.parts.iter().filter(is_extra).filter_map(|part| part.config.as_ref());
         machine.files.extend(configs.flat_map(|config| super::cloud_config(config).machine.files));
@@ -77,7 +88,7 @@ pub(crate) struct Part {
     pub launch_index: Option<Text>,
     /// The part's own document, before any merge, if it is a cloud-config that parses.
     pub config: Option<Node>,
-    /// cloud-init knows its type and still gives up on it. One of the losses says why.
+    /// cloud-init skips it, or gives up on it. One of the losses says why.
     pub is_dropped: bool,
 }
 

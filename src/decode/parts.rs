@@ -3,17 +3,16 @@
 use std::fmt::Write;
 use std::ops::Range;
 
-use super::content_type;
 use super::mime::{self, Entity};
 use super::reader::{Reader, first_line};
 use super::wrapping::Payload;
 use super::{LossKind, Part, document, encoding};
+use crate::content_type::{self, ARCHIVE, CLOUD_CONFIG};
 use crate::limits;
 use crate::shape::Text;
 use crate::source::Span;
 use crate::yaml::Node;
 
-const ARCHIVE: &str = "text/cloud-config-archive";
 const MERGE_HEADERS: [&str; 2] = ["Merge-Type", "X-Merge-Type"];
 const GZIP_TYPES: &[&str] = &[
     "application/gzip",
@@ -244,7 +243,7 @@ impl Splitter<'_, '_> {
         let declared_type = field("type").map(|name| name.map(bare));
         let content_type = match &declared_type {
             Some(declared) => declared,
-            None => content_type::sniff(&text).unwrap_or("text/cloud-config"),
+            None => content_type::sniff(&text).unwrap_or(CLOUD_CONFIG),
         };
         let part = Part {
             name: field("filename").unwrap_or_default(),

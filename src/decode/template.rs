@@ -28,7 +28,8 @@ pub(super) fn parse(text: &Text, reader: &mut Reader) -> Option<Option<Node>> {
             let start = plain.len();
             plain += &format!("{word}{}_", tags.len());
             copied = old.end;
-            tags.push(&line[tag]);
+            // This tag is a way to write `{`, and no more.
+            tags.push(Some(&line[tag]).filter(|tag| *tag != "{{'{'}}").unwrap_or("{"));
             edits.push(Edit { old, new: start..plain.len() });
         }
         line_start += line.len();

@@ -2,12 +2,13 @@
 
 use serde_json::Value as Json;
 
-use super::content_type;
 use super::reader::{Reader, first_line};
 use super::{LossKind, encoding, mime};
 use crate::codec::{self, GunzipError};
 use crate::compile::Input;
+use crate::content_type;
 use crate::diagnostic::{Code, Diagnostic};
+use crate::pack::UNPACKING;
 use crate::source::{Span, text};
 
 /// Where the JSON that cloud tools and `ucc terraform` print holds the user-data.
@@ -128,6 +129,9 @@ fn as_saved(bytes: &[u8], name: &str, reader: &mut Reader) -> Option<String> {
 
 fn look_at(text: &str) -> Found {
     let body = text.trim();
+    if let Some(inner) = self_unpacking(body) {
+        return Found::Wrapping("self-unpacking script", inner);
+    }
     if content_type::sniff(text).is_some() || mime::has_headers(body) {
         return Found::Payload(Kind::CloudInit);
     }
@@ -148,6 +152,14 @@ fn look_at(text: &str) -> Found {
     let cut_short = || codec::unbase64(body.as_bytes().split_last()?.1).filter(is_sound);
     let inner = inner.or_else(|| cut_short().filter(|inner| codec::is_gzip(inner)));
     inner.map_or(Found::Nothing, |inner| Found::Wrapping("base64", inner))
+}
+
+/// The gzip inside the script with which ucc compresses the format `shell`.
+fn self_unpacking(body: &str) -> Option<Vec<u8>> {
+    let body = text::normalise(body);
+    codec::unbase64(
+        body.strip_prefix(UNPACKING.0)?.strip_suffix(UNPACKING.1.trim_end())?.as_bytes(),
+    )
 }
 
 fn look_at_json(body: &str) -> Found {

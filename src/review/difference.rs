@@ -5,12 +5,10 @@ use std::fmt::Write;
 use super::compare::{compare, unified_diff};
 use super::items::{Item, items, leftover_items};
 use super::text::one_line;
-use crate::decode;
+use crate::decode::{self, Decoded};
 use crate::diagnostic::grouped;
 use crate::diagnostic::mask::Secrets;
-use crate::machine::{Action, Machine};
-use crate::target::Format;
-use crate::yaml::Entry;
+use crate::machine::Action;
 
 /// The escape codes for lines that start with these marks.
 const COLOURS: [(&str, &str); 5] =
@@ -19,17 +17,17 @@ const COLOURS: [(&str, &str); 5] =
 /// One of the two things compared.
 pub(crate) struct Side {
     pub name: String,
-    pub format: Format,
-    /// Bytes of payload.
-    pub size: usize,
-    pub machine: Machine,
-    pub leftovers: Vec<Entry>,
+    pub decoded: Decoded,
 }
 
 impl Side {
-    /// With the extra configs merged in, since a foreign side has no such line between its parts.
-    fn items(&self) -> Vec<Item> {
-        let (mut machine, mut leftovers) = (self.machine.clone(), self.leftovers.clone());
+    /// What this side has, in the terms that `other` has the same in.
+    fn items(&self, other: &Self) -> Vec<Item> {
+        let mut machine = self.decoded.shown_machine();
+        let mut leftovers = self.decoded.leftovers.entries.clone();
+        if other.decoded.leftovers.entries.iter().any(|entry| *entry.key == "packages") {
+            decode::absorb_packages(&mut machine, &mut leftovers);
+        }
         decode::absorb_settings(&mut machine, &mut leftovers);
         // `ucc import` adds this line to keep what `runcmd` did without it.
         for step in machine.steps.iter_mut().filter(|step| step.allow_failure) {
@@ -45,7 +43,7 @@ impl Side {
 
 /// The unified diff of each item and then the sizes, and whether no item differs.
 pub(crate) fn report(old: &Side, new: &Side, secrets: &Secrets, colour: bool) -> (String, bool) {
-    let changes = compare(&old.items(), &new.items(), secrets);
+    let changes = compare(&old.items(new), &new.items(old), secrets);
     let mut out = String::new();
     for change in &changes {
         let text = |body: &Option<String>| {
@@ -73,12 +71,13 @@ pub(crate) fn report(old: &Side, new: &Side, secrets: &Secrets, colour: bool) ->
         (0, 0, 0) => writeln!(out, "no difference in what the machine gets"),
         (changed, added, gone) => writeln!(out, "{changed} changed, {added} added, {gone} removed"),
     };
+    let (old, new) = (&old.decoded, &new.decoded);
     if old.format != new.format {
         let _ = writeln!(out, "format: {} -> {}", old.format, new.format);
     }
-    let (before, after) = (grouped(old.size), grouped(new.size));
-    let sign = if new.size < old.size { '-' } else { '+' };
-    let _ = match old.size.abs_diff(new.size) {
+    let (before, after) = (grouped(old.size()), grouped(new.size()));
+    let sign = if new.size() < old.size() { '-' } else { '+' };
+    let _ = match old.size().abs_diff(new.size()) {
         0 => writeln!(out, "size: {before} bytes, unchanged"),
         change => writeln!(out, "size: {before} -> {after} bytes ({sign}{})", grouped(change)),
     };

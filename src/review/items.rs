@@ -2,24 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use crate::machine::{
-    Action, FILE_MODE, File, Machine, Owner, Part, Phase, Step, UNIT_FOLDER, Unit, User,
-};
+use crate::decode::unit_file;
+use crate::machine::{Action, FILE_MODE, File, Machine, Owner, Part, Phase, Step, Unit, User};
 use crate::yaml::{Entry, emit, typed};
-
-const UNIT_SUFFIXES: &[&str] = &[
-    "service",
-    "socket",
-    "device",
-    "mount",
-    "automount",
-    "swap",
-    "target",
-    "path",
-    "timer",
-    "slice",
-    "scope",
-];
 
 /// One thing on the node.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -111,13 +96,13 @@ pub(crate) fn items(machine: &Machine) -> Vec<Item> {
     let mut units: BTreeMap<String, Item> =
         machine.units.iter().map(|unit| (unit.name.to_string(), unit_state(unit))).collect();
     let files = final_files(machine);
-    let has_tags = |file: &File| file.text().is_some_and(emit::has_jinja_tag);
+    let is_rendered = machine.jinja && has_template(machine, &files);
     for file in files {
-        let is_literal = machine.jinja && file.literal && has_tags(&file);
+        let is_literal = is_rendered && file.literal && file.text().is_some_and(has_tag);
         let is_usual = *file.mode == FILE_MODE && file.owner.is_root() && !file.append;
         let item = match unit_file(&file.path).filter(|_| is_usual) {
-            Some((Kind::Unit, name)) => units.remove(name).unwrap_or(Item::new(Kind::Unit, name)),
-            Some((kind, name)) => Item::new(kind, name),
+            Some((name, None)) => units.remove(name).unwrap_or(Item::new(Kind::Unit, name)),
+            Some((unit, Some(name))) => Item::new(Kind::Dropin, &format!("{unit}.d/{name}")),
             None => Item::new(Kind::File, &file.path).access(*file.mode, &file.owner),
         };
         items.push(
@@ -130,7 +115,7 @@ pub(crate) fn items(machine: &Machine) -> Vec<Item> {
     items.push(
         Item::new(Kind::Machine, "")
             .with("default user", machine.drops_default_user.then_some("removed"))
-            .flag("jinja", machine.jinja),
+            .flag("jinja", is_rendered),
     );
     items.retain(|item| item.kind != Kind::Machine || !item.fields.is_empty());
     items.sort_by(|a, b| (a.kind, &a.name).cmp(&(b.kind, &b.name)));
@@ -172,18 +157,23 @@ pub(crate) fn final_files(machine: &Machine) -> Vec<File> {
     by_path.into_values().collect()
 }
 
-/// What the file at `path` is to systemd, and its name below the folder of units.
-fn unit_file(path: &str) -> Option<(Kind, &str)> {
-    let is_unit =
-        |name: &str| name.rsplit_once('.').is_some_and(|it| UNIT_SUFFIXES.contains(&it.1));
-    let name = path.strip_prefix(UNIT_FOLDER)?.strip_prefix('/')?;
-    match name.split_once('/') {
-        None => is_unit(name).then_some((Kind::Unit, name)),
-        Some((folder, file)) => {
-            let is_dropin = file.ends_with(".conf") && !file.contains('/');
-            (is_dropin && is_unit(folder.strip_suffix(".d")?)).then_some((Kind::Dropin, name))
-        }
-    }
+/// Whether jinja would change anything on `machine`, whose `files` these are.
+fn has_template(machine: &Machine, files: &[File]) -> bool {
+    let contents = files.iter().filter(|file| !file.literal).filter_map(File::text);
+    let steps = machine.steps.iter().flat_map(Step::and_members).filter_map(Step::text);
+    let commands = steps.chain(&machine.boot_commands).map(|text| text.as_str());
+    let paths = files.iter().map(|file| file.path.as_str());
+    let has_tagged_field = |item: Item| {
+        item.fields.iter().any(|it| matches!(it, Field::Value(_, text) if has_tag(text)))
+    };
+    contents.chain(commands).chain(paths).any(has_tag)
+        || machine.links.iter().any(|link| has_tag(&link.target))
+        || machine.users.iter().map(user).any(has_tagged_field)
+}
+
+/// The shell's `${#name}` is no tag, since ucc shields it.
+fn has_tag(text: &str) -> bool {
+    emit::has_jinja_tag(&text.replace("${#", ""))
 }
 
 fn unit_state(unit: &Unit) -> Item {

@@ -42,3 +42,43 @@ pub(crate) fn fingerprint(machine: &Machine) -> String {
     }
     hex::encode(hash.finalize())
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::machine::{File, Step, User};
+
+    fn machine(hash: &str) -> Machine {
+        let user = User { name: "ops".into(), password_hash: Some(hash.into()), ..User::default() };
+        Machine {
+            users: vec![user],
+            files: vec![File::new("/b", "a\r\n\n\\ \nend"), File::new("/a ", "").with_mode(0o600)],
+            steps: vec![Step { retries: 2, ..Step::new("pull", "crictl pull x") }],
+            ..Machine::default()
+        }
+    }
+
+    /// Golden files and Terraform states hold these two, so a change here breaks users.
+    #[test]
+    fn the_view_and_the_fingerprint_are_stable() {
+        let expected = [
+            "user ops\n  password hash: <secret>\n",
+            "file \"/a \"\n  mode: 0600\n  owner: root:root\n  content: empty\n",
+            "file /b\n  mode: 0644\n  owner: root:root\n  ! \"a\\r\"\n  |\n  ! \"\\\\ \"\n  | end\n  \\ no final line break\n",
+            "step pull\n  retries: 2\n  | crictl pull x\n",
+        ];
+        assert_eq!(view(&machine("x"), &Secrets::default()), expected.join("\n"));
+        assert_eq!(
+            fingerprint(&machine("x")),
+            "3c77d01a712b0fe68753c4604eb56edc6138c871aecebfd28d0ce9d9f0b7c56c"
+        );
+    }
+
+    #[test]
+    fn a_secret_counts_in_the_fingerprint_and_the_order_of_files_does_not() {
+        let mut reversed = machine("x");
+        reversed.files.reverse();
+        assert_eq!(fingerprint(&reversed), fingerprint(&machine("x")));
+        assert_ne!(fingerprint(&machine("y")), fingerprint(&machine("x")));
+    }
+}

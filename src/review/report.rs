@@ -51,7 +51,8 @@ pub(crate) fn text(input: &Input, decoded: &Decoded, cx: &Context) -> String {
         "Dropped or overwritten",
         &decoded.losses.iter().map(loss).collect::<String>(),
     );
-    let all = [items(&decoded.machine), leftover_items(&decoded.leftovers.entries)].concat();
+    let all =
+        [items(&decoded.shown_machine()), leftover_items(&decoded.leftovers.entries)].concat();
     let machine =
         if all.is_empty() { "  nothing\n".into() } else { format!("\n{}", show(&all, secrets)) };
     section(&mut out, "Machine", &machine);
@@ -134,7 +135,7 @@ pub(crate) fn json(input: &Input, decoded: &Decoded, cx: &Context) -> String {
         "losses": Json::from_iter(losses),
         "cloudConfig": decoded.cloud_config.as_ref().map(config),
         "ignition": decoded.ignition.as_ref().map(config),
-        "machine": machine(&decoded.machine),
+        "machine": machine(&decoded.shown_machine()),
         "settings": typed::to_json(&decoded.leftovers.config()),
     });
     // JSON must escape only the lower controls, and a terminal acts on more than those.

@@ -39,7 +39,7 @@ pub(super) fn body(item: &Item, secrets: &Secrets, stand_in: &dyn Fn(&str) -> St
     for field in &item.fields {
         let (label, value) = match field {
             Field::Value(label, value) => (label, secrets.replace(value, stand_in)),
-            Field::Secret(label, value) if are_shown(secrets) => (label, value.clone()),
+            Field::Secret(label, value) if secrets.are_shown() => (label, value.clone()),
             Field::Secret(label, value) => (label, stand_in(value)),
             Field::Content(bytes) => match as_text(bytes) {
                 Some("") => (&"content", "empty".to_owned()),
@@ -55,10 +55,6 @@ pub(super) fn body(item: &Item, secrets: &Secrets, stand_in: &dyn Fn(&str) -> St
         let _ = writeln!(out, "  {label}: {}", one_line(&value));
     }
     out
-}
-
-fn are_shown(secrets: &Secrets) -> bool {
-    secrets.find("password: x").is_empty()
 }
 
 fn content(text: &str, out: &mut String) {
@@ -119,7 +115,7 @@ pub(super) fn add_keyed_secrets(config: &Node, secrets: &mut Secrets) {
 pub(crate) fn masked_json(json: Json, secrets: &Secrets) -> Json {
     let entry = |(key, value): (String, Json)| {
         let is_scalar = value.is_string() || value.is_number();
-        let is_secret = is_scalar && SECRET_KEYS.contains(&key.as_str()) && !are_shown(secrets);
+        let is_secret = is_scalar && SECRET_KEYS.contains(&key.as_str()) && !secrets.are_shown();
         (key, if is_secret { MASK.into() } else { masked_json(value, secrets) })
     };
     match json {

@@ -12,6 +12,7 @@ use crate::cli::output::unwritable;
 use crate::context::Context;
 use crate::decode::{self, Decoded};
 use crate::diagnostic::{Code, Diagnostic};
+use crate::lower::parts::file_name;
 use crate::machine::{File, Machine, Step};
 use crate::shape::Text;
 use crate::source::Span;
@@ -66,7 +67,7 @@ pub(super) fn extract(decoded: &Decoded, folder: &Path, cx: &mut Context) -> Opt
 /// The node's files as they end up, and a numbered one for each part and step.
 fn wanted(mut machine: Machine) -> Vec<File> {
     let numbered = |folder: &str, index: usize, name: &Text, content: String| {
-        let path = format!("{folder}/{:02}-{}", index + 1, decode::script_name(name));
+        let path = format!("{folder}/{:02}-{}", index + 1, file_name(name));
         File::new(name.span.with(path), content)
     };
     for (index, part) in machine.parts.iter().enumerate() {

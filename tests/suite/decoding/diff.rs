@@ -2,15 +2,8 @@
 
 use serde_json::json;
 
-use super::{base64, gzip};
-use crate::support::{Project, Run};
-
-fn diff(old: impl AsRef<[u8]>, new: impl AsRef<[u8]>, options: &[&str]) -> Run {
-    Project::new()
-        .file("old", old)
-        .file("new", new)
-        .ucc(["diff", "old", "new"].iter().chain(options))
-}
+use super::{base64, diff, gzip};
+use crate::support::Project;
 
 #[track_caller]
 fn difference(old: impl AsRef<[u8]>, new: impl AsRef<[u8]>, options: &[&str]) -> String {

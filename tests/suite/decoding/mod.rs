@@ -7,6 +7,7 @@ mod ignition;
 mod inspect;
 mod layers;
 mod merging;
+mod own_output;
 
 use std::io::Write;
 
@@ -18,6 +19,13 @@ use crate::support::{Project, Run};
 
 fn inspect(blob: impl AsRef<[u8]>, options: &[&str]) -> Run {
     Project::new().file("blob", blob).ucc(["inspect", "blob"].iter().chain(options))
+}
+
+fn diff(old: impl AsRef<[u8]>, new: impl AsRef<[u8]>, options: &[&str]) -> Run {
+    Project::new()
+        .file("old", old)
+        .file("new", new)
+        .ucc(["diff", "old", "new"].iter().chain(options))
 }
 
 #[track_caller]
