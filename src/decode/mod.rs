@@ -30,6 +30,8 @@ pub(crate) use extras::{absorb_packages, absorb_settings};
 pub(crate) use model::{Decoded, Layer, Leftovers, Loss, LossKind, Part, Piece, Run};
 pub(crate) use units::unit_file;
 
+pub(crate) use crate::lower::parts::file_name as script_name;
+
 use self::encoding::Budget;
 use self::reader::Reader;
 use self::wrapping::{Kind, Payload};
