@@ -94,7 +94,7 @@ fn with_repository(guest: Guest) -> Guest {
 fn boot(root: Root, os: &str, format: &str) -> Option<Booted> {
     let guest = with_repository(equipped(Guest::container(root)?))
         .file("/srv/payload", PAYLOAD)
-        .program("/etc/kept-mode.conf", "")
+        .file("/etc/appended", "old\n")
         .service("hold-lock", HOLD_LOCK)
         .file("/etc/systemd/system/steady.service", STEADY)
         .file("/etc/systemd/system/sysinit.target.d/steady.conf", "[Unit]\nWants=steady.service\n")
@@ -128,7 +128,7 @@ fn assert_files(node: &Booted) {
     for (path, stat, content) in [
         ("/etc/motd", "0644 root:root", "hello\n"),
         ("/etc/hosts", "0644 root:root", "127.0.0.1 localhost\n192.0.2.10 api\n"),
-        ("/etc/kept-mode.conf", "0755 root:root", "#!/bin/bash\n\nmore\n"),
+        ("/etc/appended", "0640 ops:adm", "old\nmore\n"),
         ("/etc/sample/owned.conf", "0640 ops:adm", "owned\n"),
         ("/etc/sample/after-owned.conf", "0600 root:root", "after\n"),
         ("/etc/sample/empty", "0644 root:root", ""),
@@ -153,6 +153,10 @@ fn assert_files(node: &Booted) {
     ] {
         assert_eq!(node.stat(path), stat, "{path}");
     }
+    // NoCloud has an instance id only where cloud-init runs.
+    let is_cloud_init = node.format == "cloud-config";
+    let id = node.text(if is_cloud_init { "/etc/harness/instance" } else { "/etc/machine-id" });
+    assert_eq!(node.text("/etc/sample/id"), id);
     assert!(node.stat("/home/ops").ends_with(" ops:ops"));
     assert_eq!(node.read("/opt/binary").unwrap(), [0, 1, 2, 255]);
     assert_eq!(node.path("/usr/local/bin/b").read_link().unwrap().to_str(), Some("/opt/binary"));

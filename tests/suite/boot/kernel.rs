@@ -23,7 +23,7 @@ Reserved block count: 0
 750 ops:ops /var/lib/my data
 640 ops:ops /var/lib/my data
 on the mount
-/var/swap.img
+/dev/vda2
 active
 192.0.2.123
 ";
@@ -35,7 +35,7 @@ fn settings_take_effect(format: &str) {
     let cut_power = format == "cloud-config";
     let spec = include_str!("specs/kernel.yaml")
         .replace("default: false", &format!("default: {cut_power}"));
-    let guest = equipped(guest).extra_disk(64).file("/var/swap.img", vec![0; 1 << 20]).probe(PROBE);
+    let guest = equipped(guest).extra_disk(64).probe(PROBE);
     let node = guest.boot(format, build(format, &spec));
     node.assert_success();
     assert_eq!(trace(&node), ["1 /dev/vda1", "kept yes"]);

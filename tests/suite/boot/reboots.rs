@@ -8,21 +8,19 @@ fn the_run_resumes_and_no_finished_step_repeats(format: &str) {
 files:
   - {path: /etc/hosts, content: "192.0.2.10 api\n", append: true}
   - {path: /etc/edited, content: "original\n"}
-  - {path: /run/input, content: run}
-  - {path: /tmp/input, content: tmp}
 preKubeadmCommands:
   - note start; export KEPT='a "b"'; plain=$'x\ty'; cd /etc; echo edited >/etc/edited
   - {reboot: true}
-  - note "planned $(printenv KEPT) $plain $PWD $(cat /run/input /tmp/input)"
+  - note "planned $(printenv KEPT) $plain $PWD"
   - note cut; if first cut; then plain=lost; power-cut; fi
-  - note own; if first own; then reboot; fi
+  - note own; plain+=+; if first own; then reboot; fi
   - note slow; if first slow; then reboot; sleep 600; fi
   - note "unplanned $plain $(cat /etc/edited)"
 postKubeadmCommands:
   - {reboot: true}
 "#;
     let node = guest.boot(format, build(format, &format!("{spec}{WORKER}")));
-    let planned = "planned a \"b\" x\ty /etc runtmp";
+    let planned = "planned a \"b\" x\ty /etc";
     let expected = [
         "start",
         planned,
@@ -32,7 +30,7 @@ postKubeadmCommands:
         "own",
         "slow",
         "slow",
-        "unplanned x\ty edited",
+        "unplanned x\ty+ edited",
         JOIN,
     ];
     assert_eq!(trace(&node), expected);
@@ -48,7 +46,7 @@ fn a_step_that_always_reboots_ends_in_failed(format: &str) {
     let spec = "preKubeadmCommands: [{reboot: true}, {name: again, run: note try; reboot}]";
     let node = guest.boot(format, build(format, &format!("{spec}{WORKER}")));
     assert_eq!(trace(&node), ["try"; 6]);
-    assert_failed(&node, "failed again interrupted");
+    assert_failed(&node, "failed again 255");
     assert_eq!(node.boots(), 8);
 }
 
@@ -69,7 +67,7 @@ fn interrupted_kubeadm_fails_on_a_control_plane(format: &str) {
     let node =
         guest.program("/usr/bin/kubeadm", INTERRUPTED_KUBEADM).boot(format, build(format, spec));
     assert_eq!(trace(&node), ["kubeadm init"]);
-    assert_failed(&node, "failed kubeadm interrupted");
+    assert_failed(&node, "failed kubeadm 1");
 }
 
 in_every_format!(

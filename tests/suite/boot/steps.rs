@@ -25,6 +25,9 @@ fn behave_as_documented(format: &str) {
         "exit ends one step, kept",
         "own trap",
         "after a trap, kept",
+        "own trap",
+        "after a trap and exit, again",
+        "special b 1 1",
         "99999999999999999999 /opt/extra",
         attempt,
         attempt,
@@ -49,9 +52,10 @@ fn behave_as_documented(format: &str) {
         "back-off: {attempts:?}"
     );
     assert!(node.text(LOG).contains("to stdout\nto stderr\n"));
-    for words in
-        ["pre-1", "flaky", "kubeadm", "post-1", "slow.* 124", "never.* 124", "fresh-errexit.* 1"]
-    {
+    for (step, status) in [("fresh-errexit", 1), ("slow", 124), ("never", 124)] {
+        assert_logged(&node, &format!("{step}\nstatus {status} is allowed"));
+    }
+    for words in ["pre-1", "flaky", "kubeadm", "post-1", "success"] {
         assert_logged(&node, words);
     }
 }
@@ -92,7 +96,7 @@ preKubeadmCommands: [exit 4, 'note \"$(cat /var/lib/ucc/status)\"']
 postKubeadmCommands: [note post]";
     let Some(node) = boot(format, spec) else { return };
     assert_eq!(trace(&node), ["running pre-2", JOIN, "post"]);
-    assert_logged(&node, "pre-1.* 4");
+    assert_logged(&node, "pre-1\nstatus 4 is allowed");
 }
 
 fn a_download_with_another_hash_is_not_installed(format: &str) {
@@ -101,6 +105,8 @@ fn a_download_with_another_hash_is_not_installed(format: &str) {
     let spec = format!(
         "files: [{{path: /opt/tool, contentFrom: {source}}}]\npreKubeadmCommands: [note unreachable]\n"
     );
+    // The pauses between its attempts would take half a minute.
+    let guest = guest.program("/usr/local/bin/sleep", "exec /bin/sleep 1");
     let node = guest.file("/srv/tool", "another build").boot(format, build(format, &spec));
     assert!(node.status().starts_with("failed "), "{}", node.status());
     assert!(!node.exists("/opt/tool") && trace(&node).is_empty());

@@ -35,7 +35,7 @@ const CONTENTS: [&str; 7] = [
 
 fn spec() -> Value {
     let mut files = vec![
-        json!({"path": "/etc/filled in", "content": format!("${{{{ instance.id }}}} {}", TEXTS.join("\n"))}),
+        json!({"path": "/etc/filled in", "content": format!("${{{{ instance.hostname }}}} {}", TEXTS.join("\n"))}),
     ];
     files.extend(
         CONTENTS
@@ -80,7 +80,7 @@ fn spec() -> Value {
 fn stays_text(format: &str) {
     let Some(guest) = container() else { return };
     let guest = guest.probe("runuser -u web-ops.1 -- sudo -n /bin/echo 100% 2>/dev/null; getent passwd web-ops.1 | cut -d: -f5,6");
-    let node = guest.boot(format, build(format, &spec().to_string()));
+    let node = guest.boot(format, build(format, &spec().to_string().replace('\u{7f}', "\\u007f")));
     node.assert_success();
     assert_eq!(
         trace(&node),

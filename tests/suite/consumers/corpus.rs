@@ -55,13 +55,12 @@ pub(super) fn assert_files_and_commands(name: &str, spec: &Value, written: &[Wri
         );
     }
 
-    // The runner quotes each command, so bash's own rules are undone first.
     let runner =
-        written.iter().find(|file| file.path == RUNNER).unwrap().text().replace("'\\''", "'");
+        written.iter().find(|file| file.path == RUNNER).unwrap().text();
     let command = |command: &Value| rendered(spec, command.as_str().unwrap().trim_end());
     let pre = list(&spec["preKubeadmCommands"]).iter().map(command);
     let post = list(&spec["postKubeadmCommands"]).iter().map(command);
-    let mut rest = runner.as_str();
+    let mut rest = runner;
     for command in pre.chain(["--config /etc/kubeadm.yml".to_owned()]).chain(post) {
         rest = rest
             .split_once(&command)

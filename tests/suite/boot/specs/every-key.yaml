@@ -2,7 +2,7 @@
 vars:
   greeting: {type: string, default: hello}
 include: [included.yaml]
-hostname: node-${{ instance.id }}
+hostname: node-${{ instance.hostname }}
 defaultUser: false
 packages: [sample]
 caCerts: [{contentFrom: {file: ca.pem}}]
@@ -29,11 +29,12 @@ users:
 files:
   - {path: /etc/motd, content: "${{ greeting }}\n"}
   - {path: /etc/hosts, content: "192.0.2.10 api\n", append: true}
-  - {path: /etc/kept-mode.conf, content: "more\n", append: true}
+  - {path: /etc/appended, content: "more\n", append: true, permissions: "0640", owner: "ops:adm"}
   - {path: /etc/sample/owned.conf, content: "owned\n", permissions: "0640", owner: "ops:adm"}
   - {path: /etc/sample/after-owned.conf, content: "after\n", permissions: 600}
   - {path: /etc/sample/empty}
-  - {path: /etc/sample/instance, content: "${{ instance.id }} ${{ instance.privateIp }}\n"}
+  - {path: /etc/sample/instance, content: "${{ instance.hostname }} ${{ instance.privateIp }}\n"}
+  - {path: /etc/sample/id, content: "${{ instance.id }}\n"}
   - {path: /etc/sample/from-file, contentFrom: {file: literal.txt}}
   - {path: /etc/sample/from-template, contentFrom: {file: literal.txt, template: true}}
   - {path: /home/ops/.config/tool/settings, content: "mine\n", owner: "ops:ops"}
@@ -84,7 +85,7 @@ preKubeadmCommands:
   - note files "$(cat /etc/sample/owned.conf /run/sample/volatile /tmp/volatile | xargs)" "$(stat -c '%a %U' /run/sample/volatile)"
   - note package "$(sample)"
   - note proxy "$http_proxy" "$HTTPS_PROXY"
-  - note host "$(hostname)" ${{ instance.id }}
+  - note host "$(hostname)" ${{ instance.hostname }}
   - {waitFor: {unit: agent.service}, timeout: 1m}
   - [note, kubeadm.yml, edited]
   - "echo '# edited' >>/etc/kubeadm.yml"

@@ -6,13 +6,14 @@ kernelModules: [br_netfilter]
 sysctls: {net.ipv4.ip_forward: 1, net.bridge.bridge-nf-call-arptables: 0, net.ipv4.ip_local_port_range: 20000 60000}
 ntp: {enabled: true, servers: [192.0.2.123]}
 diskSetup:
-  partitions: [{device: /dev/vda, layout: true, tableType: gpt}]
+  partitions:
+    - {device: /dev/vda, diskLayout: [{percentage: 75}, {percentage: 25, partitionType: LinuxSwap}]}
   filesystems:
     - {device: /dev/vda, partition: auto, filesystem: ext4, label: data, extraOpts: [-m, "0"]}
-    - {device: /var/swap.img, filesystem: swap, label: spare}
+    - {device: /dev/vda, partition: 2, filesystem: swap, label: spare}
 mounts:
-  - [LABEL=data, /var/lib/my data, ext4, noatime]
-  - [/var/swap.img, none, swap]
+  - [LABEL=data, /var/lib/my data, ext4, "noatime,nofail"]
+  - [spare, none, swap]
 users: [{name: ops}]
 directories: [{path: /var/lib/my data/folder, permissions: "0750", owner: "ops:ops"}]
 files: [{path: /var/lib/my data/folder/file, content: "on the mount\n", permissions: "0640", owner: "ops:ops"}]

@@ -9,6 +9,11 @@ preKubeadmCommands:
   - set +e; trap 'note own trap' EXIT; trapped=kept
   - {name: fresh-errexit, run: "false; note unreachable", allowFailure: true}
   - note "after a trap, $trapped"
+  - set +e; trap 'note own trap' EXIT; trapped=again; exit 0
+  - note "after a trap and exit, $trapped"
+  # Bash's own variables keep their meaning.
+  - '[[ a =~ (a) ]]; first=$RANDOM$RANDOM start=$SECONDS; : $BASHPID'
+  - sleep 1; [[ b =~ (b) ]]; note "special ${BASH_REMATCH[1]} $((SECONDS > start)) $((BASHPID == $$))"; [ $first != $RANDOM$RANDOM ]
   # Names that a runner might use itself.
   - i=99 n=99 s=99 step=99 name=99 status=99 state=99 log=99 dir=99 rc=99; IFS=:; PATH=$PATH:/opt/extra
   - note "$i$n$s$step$name$status$state$log$dir$rc ${PATH##*:}"; unset IFS
