@@ -1,8 +1,6 @@
 //! The settings of a cloud-config that a spec has keys for.
 
 use super::tree::{items, list, map, str_at, text};
-use crate::context::Context;
-use crate::diagnostic::{Code, Diagnostic};
 use crate::target::System;
 use crate::yaml::{Entry, Node, typed};
 
@@ -23,8 +21,18 @@ pub(crate) const PORTABLE_KEYS: [&str; 13] = [
     "fs_setup",
 ];
 
-/// Azure's own udev rules give its temporary disk this name.
-const AZURE_RESOURCE_DISK: &str = "/dev/disk/cloud/azure_resource";
+// cloud-init's keys for disks, each with the spec's.
+pub(super) const TABLE_KEYS: [(&str, &str); 3] =
+    [("table_type", "tableType"), ("layout", "layout"), ("overwrite", "overwrite")];
+pub(super) const FILESYSTEM_KEYS: [(&str, &str); 7] = [
+    ("device", "device"),
+    ("filesystem", "filesystem"),
+    ("label", "label"),
+    ("partition", "partition"),
+    ("overwrite", "overwrite"),
+    ("replace_fs", "replaceFS"),
+    ("extra_opts", "extraOpts"),
+];
 
 /// The path in a spec, and the value there, that say what `entry` says. Nothing comes of a key that
 /// is not portable, or of a value with more in it than a spec can say.
@@ -64,7 +72,7 @@ fn texts(value: &Node) -> Option<Node> {
 }
 
 /// The map `value` with its keys renamed, unless it has another key.
-fn renamed(value: &Node, names: &[(&str, &'static str)]) -> Option<Node> {
+pub(super) fn renamed(value: &Node, names: &[(&str, &'static str)]) -> Option<Node> {
     let rename = |entry: &Entry| {
         let (_, name) = names.iter().find(|(old, _)| *old == entry.key.value)?;
         Some((*name, Some(entry.value.clone())))
@@ -72,21 +80,20 @@ fn renamed(value: &Node, names: &[(&str, &'static str)]) -> Option<Node> {
     Some(map(value.span, value.as_map()?.iter().map(rename).collect::<Option<Vec<_>>>()?))
 }
 
-/// cloud-init also takes a name without `/dev/`, and one from the provider's metadata.
-fn is_device(name: &str) -> bool {
-    name.starts_with('/') || name.contains(['=', ':']) || name == "tmpfs"
+/// Whether `device` is a name that cloud-init looks up in the provider's metadata.
+pub(super) fn is_metadata_name(device: &str) -> bool {
+    device.starts_with("ephemeral") || ["swap", "ami", "root"].contains(&device)
 }
 
 fn mount(fields: &Node) -> Option<Node> {
     texts(fields).filter(|fields| match fields.items() {
-        [device, _, ..] => device.as_str().is_some_and(is_device),
+        [device, _, ..] => !device.as_str().is_some_and(is_metadata_name),
         _ => false,
     })
 }
 
 fn partition_table(disk: &Entry) -> Option<Node> {
-    let names = [("table_type", "tableType"), ("layout", "layout"), ("overwrite", "overwrite")];
-    let mut table = renamed(&disk.value, &names).filter(|_| disk.key.starts_with('/'))?;
+    let mut table = renamed(&disk.value, &TABLE_KEYS).filter(|_| disk.key.starts_with('/'))?;
     let span = disk.key.span;
     table.set("device", text(&disk.key, span)?);
     if table.get("tableType").is_none() {
@@ -107,9 +114,16 @@ fn share(share: &Node) -> Option<Node> {
 }
 
 fn filesystem(entry: &Node) -> Option<Node> {
-    let same = ["device", "filesystem", "label", "partition", "overwrite"].map(|key| (key, key));
-    let names = [&same[..], &[("replace_fs", "replaceFS"), ("extra_opts", "extraOpts")]].concat();
-    renamed(entry, &names).filter(|it| str_at(it, "device").is_some_and(|it| it.starts_with('/')))
+    let mut filesystem = renamed(entry, &FILESYSTEM_KEYS)?;
+    prefer_partition(&mut filesystem);
+    str_at(&filesystem, "device")?.starts_with('/').then_some(filesystem)
+}
+
+/// Unless it is told which, cloud-init formats a disk's partition if there is one.
+pub(super) fn prefer_partition(filesystem: &mut Node) {
+    if filesystem.as_map().is_some() && str_at(filesystem, "partition").is_none() {
+        filesystem.set("partition", Node::text("any", filesystem.span));
+    }
 }
 
 /// Whether `entry` asks for nothing that a machine without cloud-init would lack.
@@ -124,37 +138,5 @@ pub(super) fn is_idle(entry: &Entry, has_packages: bool) -> bool {
             switch == Some(false)
         }
         _ => entry.value.is_null(),
-    }
-}
-
-/// Replaces the names that only cloud-init knows, such as `ephemeral0.1`, by paths.
-pub(super) fn resolve_disk_names<'a>(
-    devices: impl Iterator<Item = &'a mut Node>,
-    provider: Option<&str>,
-    cx: &mut Context,
-) {
-    for device in devices {
-        let Some(name) = device.as_str() else { continue };
-        let (disk, number) = name.split_once('.').unwrap_or((name, "0"));
-        let is_azure = provider.is_some_and(|provider| provider.starts_with("azure"));
-        let path = if disk == "ephemeral0" && is_azure {
-            let partition = if number == "0" { String::new() } else { format!("-part{number}") };
-            format!("{AZURE_RESOURCE_DISK}{partition}")
-        } else if disk.starts_with("ephemeral") {
-            let message = format!("only the provider's metadata knows which disk `{name}` is");
-            let fault = Diagnostic::error(Code::NOT_CARRIED_OVER, device.span, message);
-            cx.report(
-                fault.help("write the device's path, or pass `--provider azure` if it is that"),
-            );
-            *device = Node::invalid(device.span);
-            continue;
-        } else if ["sd", "vd", "xvd", "nvme"].iter().any(|it| name.starts_with(it))
-            && !is_device(name)
-        {
-            format!("/dev/{name}")
-        } else {
-            continue;
-        };
-        *device = Node::text(path, device.span);
     }
 }

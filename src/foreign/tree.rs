@@ -126,7 +126,3 @@ pub(crate) fn find_text<'a>(node: &'a Node, test: &impl Fn(&str) -> bool) -> Opt
         Value::Invalid => None,
     }
 }
-
-pub(crate) fn first_item_mut(list: &mut Node) -> Option<&mut Node> {
-    if let Value::List(items) = &mut list.value { items.first_mut() } else { None }
-}

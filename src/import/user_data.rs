@@ -65,6 +65,15 @@ fn of_decoded(decoded: Decoded, options: &Options, cx: &mut Context) -> Option<N
         );
     }
 
+    let files = decoded.unmatched.files.iter().map(|file| &file.path);
+    for name in files.chain(decoded.unmatched.parts.iter().map(|part| &part.name)) {
+        let message = format!("`{name}` is not as this release of ucc writes it");
+        let doubt = Diagnostic::warning(Code::NOT_CARRIED_OVER, name.span, message);
+        cx.report(
+            doubt.help("the spec has its steps but no other edit: `ucc diff` shows the rest"),
+        );
+    }
+
     let span = Span::NONE;
     let mut spec = from_machine::resources(machine, span);
     let is_own_script = decoded.is_own && decoded.format == Format::Shell;
@@ -82,7 +91,7 @@ fn of_decoded(decoded: Decoded, options: &Options, cx: &mut Context) -> Option<N
         }
         None => settings(&mut spec, &decoded, cx),
     };
-    extend(&mut spec, "additionalUserData", rest.into_iter().chain(parts(&decoded)));
+    extend(&mut spec, "additionalUserData", rest.into_iter().chain(parts(&decoded, cx)));
     let is_for_eks = machine.parts.iter().any(|part| *part.content_type == kind::EKS_NODE);
     let keys = [
         ("provider", text("eks", span).filter(|_| is_for_eks)),
@@ -166,28 +175,27 @@ fn data(config: &Node) -> serde_json::Value {
     typed::to_json(&config)
 }
 
-/// cloud-init runs scripts in the order of their names, and a spec in the order of its list.
-fn parts(decoded: &Decoded) -> Vec<Node> {
-    let mut parts: Vec<&Part> = decoded.machine.parts.iter().collect();
-    let is_skipped = |part: &Part| {
-        let mut dropped = decoded.losses.iter().filter(|loss| loss.kind == LossKind::Dropped);
-        dropped.any(|loss| loss.message.contains(&format!("skips part `{}`", part.name)))
-    };
-    parts.retain(|part| !is_skipped(part) && !part.content.is_empty());
-    let turn = |part: &Part| {
-        let names = [part.name.value.clone(), decode::script_name(&part.name)];
-        decoded.run_order.iter().position(|run| names.contains(&run.name))
-    };
-    if !decoded.is_own {
-        // Of two scripts with one name, only the later runs.
-        let mut turns = BTreeSet::new();
-        parts.reverse();
-        parts
-            .retain(|part| turn(part).is_none_or(|turn| turns.insert((turn, &*part.content_type))));
-        parts.reverse();
-        parts.sort_by_key(|part| turn(part));
+/// The parts that take effect. The decoder gives scripts in the order in which they run.
+fn parts(decoded: &Decoded, cx: &mut Context) -> Vec<Node> {
+    let mut parts = decoded.machine.parts.clone();
+    // Of two scripts with one name, cloud-init runs only the later.
+    let mut names = BTreeSet::new();
+    let is_script = |part: &Part| part.content_type.starts_with(kind::SCRIPT);
+    parts.reverse();
+    parts.retain(|it| {
+        let name = (decode::script_name(&it.name), it.content_type.value.clone());
+        !it.content.is_empty() && (!is_script(it) || names.insert(name))
+    });
+    parts.reverse();
+    for script in parts.iter_mut().filter(|it| is_script(it) && !it.content.starts_with("#!")) {
+        let message = format!("`{}` does not start with `#!`, so it has never run", script.name);
+        let doubt = Diagnostic::warning(Code::NOT_CARRIED_OVER, script.content.span, message);
+        cx.report(doubt.help("in the spec it has that line, and runs; remove it if it should not"));
+        let text = script.content.trim_start_matches(['\u{feff}', ' ', '\t', '\n']);
+        let line = if text.starts_with("#!") { "" } else { "#!/bin/bash\n" };
+        script.content.value = format!("{line}{text}");
     }
-    parts.into_iter().map(part).collect()
+    parts.iter().map(part).collect()
 }
 
 fn part(part: &Part) -> Node {

@@ -1,50 +1,68 @@
 //! Disks and mounts, whose meaning in Cluster API depends on the format.
 
 use super::Translation;
+use crate::content_type;
 use crate::context::Context;
 use crate::diagnostic::{Code, Diagnostic};
-use crate::foreign::cloud_config::resolve_disk_names;
-use crate::foreign::tree::{self, items, items_mut, list, str_at};
-use crate::shape::Text;
+use crate::foreign::cloud_config::{self, FILESYSTEM_KEYS, TABLE_KEYS, is_metadata_name, renamed};
+use crate::foreign::tree::{find_text, items, items_mut, list, map, str_at, text};
+use crate::shape::{Shape, Text};
 use crate::target::Format;
-use crate::yaml::Node;
+use crate::yaml::emit::{self, Layout};
+use crate::yaml::{Node, Value, typed};
+
+/// The spec's keys for disks.
+pub(super) struct Disks {
+    pub setup: Option<Node>,
+    pub mounts: Option<Node>,
+    /// A cloud-config for disks such as `ephemeral0`, which only cloud-init can find.
+    pub part: Option<Node>,
+}
 
 impl Translation<'_> {
-    fn provider_name(&self) -> Option<String> {
-        let inferred = || Some(self.cluster.provider()?.as_str()?.to_owned());
-        self.options.provider.map(|provider| provider.name.clone()).or_else(inferred)
-    }
+    pub(super) fn disks(&self, cx: &mut Context) -> Disks {
+        let span = self.cluster.object.span();
+        let mut setup = self.config.get("diskSetup").cloned().unwrap_or(Node::null(span));
+        let mut mounts = list(span, items(self.config, "mounts").cloned());
+        if self.written_for == Format::Ignition {
+            let mounts = items(self.config, "mounts").filter_map(|it| self.mount_by_label(it, cx));
+            return Disks { setup: Some(setup), mounts: list(span, mounts), part: None };
+        }
 
-    pub(super) fn disk_setup(&self, cx: &mut Context) -> Option<Node> {
-        let mut setup = self.config.get("diskSetup")?.clone();
+        let tables = hand_over(setup.get_mut("partitions"), |table| {
+            let mut table = table.clone();
+            let device = table.remove("device")?.spanned().filter(|it| is_metadata_name(it))?;
+            Some((device.value, renamed(&table, &TABLE_KEYS.map(|(old, new)| (new, old)))?))
+        });
+        let filesystems = hand_over(setup.get_mut("filesystems"), |entry| {
+            let names = FILESYSTEM_KEYS.map(|(old, new)| (new, old));
+            renamed(entry, &names).filter(|_| str_at(entry, "device").is_some_and(is_metadata_name))
+        });
+        let entries = hand_over(mounts.as_mut(), |mount| {
+            mount.items().first()?.as_str().is_some_and(is_metadata_name).then(|| mount.clone())
+        });
+        let config = map(
+            span,
+            [
+                ("disk_setup", Some(Node::map(tables, span))),
+                ("fs_setup", list(span, filesystems)),
+                ("mounts", list(span, entries)),
+            ],
+        );
+
+        // cloud-init's defaults differ from the spec's.
+        items_mut(&mut setup, "filesystems").iter_mut().for_each(cloud_config::prefer_partition);
         for table in items_mut(&mut setup, "partitions") {
-            let is_unsaid = table.as_map().is_some() && table.get("tableType").is_none();
-            if self.written_for == Format::CloudConfig && is_unsaid {
+            if table.as_map().is_some() && table.get("tableType").is_none() {
                 table.set("tableType", Node::text("mbr", table.span));
             }
         }
-        for key in ["partitions", "filesystems"] {
-            let entries = items_mut(&mut setup, key).iter_mut();
-            let devices = entries.filter_map(|entry| entry.get_mut("device"));
-            resolve_disk_names(devices, self.provider_name().as_deref(), cx);
-        }
-        Some(setup)
-    }
-
-    pub(super) fn mounts(&self, cx: &mut Context) -> Option<Node> {
-        let span = self.config.get("mounts")?.span;
-        let mut mounts: Vec<Node> = items(self.config, "mounts").cloned().collect();
-        if self.written_for == Format::Ignition {
-            return list(span, mounts.iter().filter_map(|mount| self.mount_by_label(mount, cx)));
-        }
-        let devices = mounts.iter_mut().filter_map(tree::first_item_mut);
-        resolve_disk_names(devices, self.provider_name().as_deref(), cx);
-        list(span, mounts)
+        Disks { setup: Some(setup), mounts, part: part(&config) }
     }
 
     /// Under Ignition a mount is the label of a file system, a path, and then options.
     fn mount_by_label(&self, mount: &Node, cx: &mut Context) -> Option<Node> {
-        let fields: Vec<Text> = crate::shape::Shape::read(mount, cx)?;
+        let fields: Vec<Text> = Shape::read(mount, cx)?;
         let [label, path, options @ ..] = &fields[..] else { return Some(mount.clone()) };
         let filesystems = || items(self.config, "diskSetup.filesystems");
         let Some(filesystem) = filesystems().find(|it| str_at(it, "label") == Some(label)) else {
@@ -66,4 +84,26 @@ impl Translation<'_> {
         ];
         list(mount.span, fields)
     }
+}
+
+/// Takes those items out of `entries` that `convert` makes something of.
+fn hand_over<T>(entries: Option<&mut Node>, convert: impl Fn(&Node) -> Option<T>) -> Vec<T> {
+    let mut taken = Vec::new();
+    if let Some(Node { value: Value::List(items), .. }) = entries {
+        items.retain(|item| convert(item).map(|converted| taken.push(converted)).is_none());
+    }
+    taken
+}
+
+fn part(config: &Node) -> Option<Node> {
+    let span = find_text(config, &is_metadata_name).map(|name| name.span);
+    let span = span.unwrap_or(config.entries().first()?.value.span);
+    let layout = Layout { inline_lists: true, ..Layout::default() };
+    let body = emit::document(&typed::to_json(config), layout);
+    let keys = [
+        ("name", text("disks.yaml", span)),
+        ("type", text(content_type::CLOUD_CONFIG, span)),
+        ("content", text(format!("#cloud-config\n{body}"), span)),
+    ];
+    Some(map(span, keys))
 }

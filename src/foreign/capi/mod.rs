@@ -146,6 +146,7 @@ impl Translation<'_> {
         files.extend(node.files);
         files.extend(self.script_stand_in(node.role));
         let users = self.users(cx);
+        let disks = self.disks(cx);
         let is_cloud_config = self.format == Format::CloudConfig;
         // cloud-init drops the image's user when `users` does not name it, as Cluster API's never do.
         let drops_default_user = is_cloud_config && !users.is_empty();
@@ -161,8 +162,8 @@ impl Translation<'_> {
                 ("provider", self.cluster.provider()),
                 ("jinja", self.jinja()),
                 ("ntp", self.ntp()),
-                ("diskSetup", self.disk_setup(cx)),
-                ("mounts", self.mounts(cx)),
+                ("diskSetup", disks.setup),
+                ("mounts", disks.mounts),
                 ("users", list(span, users)),
                 ("defaultUser", drops_default_user.then(|| Node::plain(false, span))),
                 ("files", list(span, files)),
@@ -174,6 +175,7 @@ impl Translation<'_> {
                 ("clusterConfiguration", node.blocks.cluster),
                 ("initConfiguration", node.blocks.init),
                 ("joinConfiguration", node.blocks.join),
+                ("additionalUserData", list(span, disks.part)),
             ],
         );
         self.add_container_linux_config(&mut spec, cx);

@@ -267,10 +267,26 @@ fn disks_and_mounts_follow_the_objects_format() {
     );
     assert_eq!(spec["mounts"], json!([["/dev/sdb", "/srv", "xfs", "ro,noatime"]]));
 
-    let temporary = config("{mounts: [[ephemeral0.1, /mnt], [xvdb, /srv]]}");
-    let expected = json!([["/dev/disk/cloud/azure_resource-part1", "/mnt"], ["/dev/xvdb", "/srv"]]);
-    assert_eq!(imported(&temporary, &["--provider", "azure"])["mounts"], expected);
-    temporary.build(&[]).refused("not-carried-over");
+    let spec = imported(&config(&format!("{{{disks}}}")), &[]);
+    assert_eq!(spec["diskSetup"]["filesystems"][0]["partition"], "any");
+}
+
+#[test]
+fn a_disk_that_only_cloud_init_can_find_is_left_to_it() {
+    let Some(cloud_init) = CloudInit::newest() else { return };
+    let project = config(
+        "{mounts: [[ephemeral0.1, /mnt], [xvdb, /srv]], diskSetup: {partitions: [{device: ephemeral0, layout: true}], \
+         filesystems: [{device: ephemeral0.1, filesystem: ext4, replaceFS: ntfs}]}}",
+    );
+    let seen = cloud_init.accept(project.build(&[]).bytes());
+    assert_eq!(seen.config["disk_setup"], json!({"ephemeral0": {"layout": true}}));
+    assert_eq!(
+        seen.config["fs_setup"],
+        json!([{"device": "ephemeral0.1", "filesystem": "ext4", "replace_fs": "ntfs"}])
+    );
+    assert_eq!(seen.config["mounts"], json!([["ephemeral0.1", "/mnt"]]));
+    assert!(seen.file("/var/lib/ucc/run").text().contains("/dev/xvdb /srv"));
+    project.build(&["--format", "shell"]).refused("not-portable");
 }
 
 #[test]

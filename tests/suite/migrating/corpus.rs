@@ -10,13 +10,13 @@ use crate::support::kubeadm::Kubeadm;
 use crate::support::{Project, Run, corpus};
 
 /// These are not YAML until another tool has filled them in.
-const UNRENDERED: [&str; 5] = [
+const UNRENDERED: [&str; 3] = [
     "aws-test-infra-kubetest2-ubuntu2604.yaml",
     "capvcd-cloud_init.tmpl",
     "cookpad-jinja-cloud_config.tpl",
-    "capo-common.yaml.tpl",
-    "image-builder-maas-autoinstall.tmpl",
 ];
+/// Its script lacks `#!` and fails at boot, which the import mends.
+const BROKEN: &str = "tf-eks-al2023-self-managed.mime";
 
 fn ucc(command: &str, file: &Path, options: &[&str]) -> Run {
     Project::new().ucc([command, file.to_str().unwrap()].iter().chain(options))
@@ -95,6 +95,13 @@ fn an_imported_cloud_config_gives_cloud_init_the_same_machine() {
         return;
     };
     for file in files.iter().filter(|file| UNRENDERED.iter().all(|name| !file.ends_with(name))) {
+        if file.ends_with(BROKEN) {
+            let run = ucc("import", file, &[]);
+            assert_eq!(run.codes(), ["not-carried-over"], "{}", run.stderr);
+            let seen = cloud_init.consume(Project::spec(run.text()).build(&[]).bytes());
+            assert!(seen.scripts[0].body.starts_with("#!/bin/bash\necho"), "{:?}", seen.scripts);
+            continue;
+        }
         let (old, new) =
             (cloud_init.consume(std::fs::read(file).unwrap()), cloud_init.consume(rebuilt(file)));
         assert_eq!(new.error, None);

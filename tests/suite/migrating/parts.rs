@@ -38,7 +38,7 @@ fn portable_keys_give_the_bytes_of_the_specs_own() {
         ("mounts: [[LABEL=a, /srv]]", "mounts: [[LABEL=a, /srv]]"),
         (
             "{disk_setup: {/dev/vdb: {layout: [50, [50, 82]]}}, fs_setup: [{device: /dev/vdb1, filesystem: xfs, extra_opts: [-q]}]}",
-            "diskSetup: {filesystems: [{device: /dev/vdb1, filesystem: xfs, extraOpts: [-q]}], partitions: \
+            "diskSetup: {filesystems: [{device: /dev/vdb1, filesystem: xfs, partition: any, extraOpts: [-q]}], partitions: \
              [{device: /dev/vdb, tableType: mbr, diskLayout: [{percentage: 50}, {percentage: 50, partitionType: 82}]}]}",
         ),
     ];
