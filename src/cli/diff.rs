@@ -11,9 +11,12 @@ use crate::compile;
 use crate::context::Context;
 use crate::decode::{self, LossKind};
 use crate::diagnostic::{Code, Diagnostic};
+use crate::import::butane;
 use crate::options::Options;
 use crate::pack;
 use crate::review::difference::{self, Side};
+use crate::source::text;
+use crate::yaml::typed;
 
 /// Compare two specs or user-data files, in any format, by file, unit, user and step
 #[derive(Debug, clap::Args)]
@@ -21,7 +24,7 @@ use crate::review::difference::{self, Side};
     git show main:spec.yaml | ucc diff - spec.yaml\n\n\
     Exit status: 0 if both give the same machine, 1 if not")]
 pub(super) struct Args {
-    /// A spec, a Cluster API or kops file, or user-data. `-` is standard input
+    /// A spec, a Cluster API, kops or Butane file, or user-data. `-` is standard input
     old: PathBuf,
     /// The one to compare it with
     new: PathBuf,
@@ -50,7 +53,10 @@ pub(super) fn run(args: Args, console: &Console) -> Status {
 
 fn side(path: &Path, options: &Options, cx: &mut Context) -> Option<Side> {
     let mut input = read_input(path, cx)?;
-    if !decode::is_user_data(&input.bytes) {
+    if text::decode(&input.bytes).is_ok_and(|text| butane::is_butane(&text)) {
+        let file = cx.add_text(&input.name, input.path.as_deref(), &input.bytes)?;
+        input.bytes = typed::to_json(&butane::to_ignition(file, None, cx)?).to_string().into();
+    } else if !decode::is_user_data(&input.bytes) {
         // A spec is compared as the user-data that it gives, whether or not that fits its limit.
         let plan = compile::plan(&input, options, cx)?;
         input.bytes = pack::unchecked(&plan.machine, &plan.target, None).bytes;

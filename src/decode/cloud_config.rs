@@ -7,7 +7,7 @@ use serde_json::Value as Json;
 use super::document::{self, is_true, python_text, string};
 use super::encoding::{self, Budget};
 use super::fields::{self, Misfit};
-use super::{Loss, LossKind, Piece, merge};
+use super::{Leftovers, Loss, LossKind, Piece, merge};
 use crate::machine::{Action, FILE_MODE, File, Machine, Owner, Step, User};
 use crate::shape::Text;
 use crate::shell;
@@ -79,6 +79,14 @@ fn write_files(entry: &Entry, piece: &mut Piece, budget: &mut Budget) -> Option<
         }
     }
     rest
+}
+
+/// The files of the leftover entries that hold their content. cloud-init ignores an unknown key.
+pub(super) fn odd_files(leftovers: &Leftovers, budget: &mut Budget) -> Vec<File> {
+    let entry = leftovers.entries.iter().find(|entry| *entry.key == "write_files");
+    let items = entry.and_then(|entry| entry.value.as_list()).unwrap_or_default();
+    let inline = items.iter().filter(|item| item.get("source").is_none());
+    inline.filter_map(|item| file(item, content(item, budget).ok()?).ok()).collect()
 }
 
 /// The decoded content, and whether it was encoded.

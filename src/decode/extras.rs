@@ -3,7 +3,7 @@
 use super::Decoded;
 use crate::context::Context;
 use crate::diagnostic::mask::Secrets;
-use crate::machine::{Machine, Part};
+use crate::machine::{File, Machine, Part};
 use crate::yaml::{Entry, Node};
 
 /// Turns each extra part that holds nothing but settings into entries of `leftovers`, which is
@@ -49,4 +49,11 @@ pub(super) fn note_passwords(decoded: &Decoded, secrets: &mut Secrets) {
             secrets.add(password);
         }
     }
+}
+
+/// The content of `file` as it was typed, if an encoding keeps a secret in it from being found.
+pub(crate) fn encoded_secret(file: &File, cx: &Context) -> Option<String> {
+    let (text, typed) = (file.text()?, cx.sources.slice(file.content.span));
+    let mut lines = cx.secrets.find(text).into_iter().flat_map(|at| text[at].lines());
+    lines.any(|line| !typed.contains(line.trim())).then(|| typed.trim_matches(['"', '\'']).into())
 }

@@ -89,13 +89,25 @@ pub(super) fn resource(
     Ok(Some(source.span.with(bytes)))
 }
 
+/// Requires a file, directory or link on the root file system, with no other keys than its `own`.
+fn only_on_root(item: &Node, own: &[&str]) -> Result<(), Misfit> {
+    fields::only(item, &[own, &["path", "user", "group", "overwrite", "filesystem"]].concat())?;
+    match fields::text(item, "filesystem")?.filter(|name| **name != "root") {
+        Some(name) => Err(name.span.with("this lies on another file system".into())),
+        None => Ok(()),
+    }
+}
+
 fn add_file(item: &Node, machine: &mut Machine, budget: &mut Budget) -> Result<(), Misfit> {
-    fields::only(item, &["path", "contents", "append", "mode", "user", "group", "overwrite"])?;
+    only_on_root(item, &["contents", "append", "mode"])?;
     let mut blank = File::new(fields::required(item, "path")?, "");
     blank.mode = fields::number(item, "mode")?.unwrap_or(blank.mode);
     blank.owner = owner(item)?;
-    let contents = item.get("contents").map(|node| (node, false));
-    let fragments = item.get("append").map(Node::items).unwrap_or_default();
+    // In Ignition 2, `append` is a flag about `contents`.
+    let is_append = fields::flag(item, "append") == Ok(Some(true));
+    let contents = item.get("contents").map(|node| (node, is_append));
+    let fragments = item.get("append").filter(|_| fields::flag(item, "append").is_err());
+    let fragments = fragments.map(Node::items).unwrap_or_default();
     let mut files = Vec::new();
     for (node, append) in contents.into_iter().chain(fragments.iter().map(|node| (node, true))) {
         files.extend(resource(node, budget)?.map(|content| File {
@@ -113,7 +125,7 @@ fn add_file(item: &Node, machine: &mut Machine, budget: &mut Budget) -> Result<(
 }
 
 fn add_directory(item: &Node, machine: &mut Machine, _: &mut Budget) -> Result<(), Misfit> {
-    fields::only(item, &["path", "mode", "user", "group", "overwrite"])?;
+    only_on_root(item, &["mode"])?;
     if fields::flag(item, "overwrite")? == Some(true) {
         return Err(item.span.with("`overwrite` empties a directory, which ucc never does".into()));
     }
@@ -124,7 +136,7 @@ fn add_directory(item: &Node, machine: &mut Machine, _: &mut Budget) -> Result<(
 }
 
 fn add_link(item: &Node, machine: &mut Machine, _: &mut Budget) -> Result<(), Misfit> {
-    fields::only(item, &["path", "target", "hard", "user", "group", "overwrite"])?;
+    only_on_root(item, &["target", "hard"])?;
     if fields::flag(item, "hard")? == Some(true) || !owner(item)?.is_root() {
         return Err(item.span.with("ucc makes only symbolic links, owned by root".into()));
     }

@@ -26,7 +26,7 @@ mod script;
 mod units;
 
 pub(crate) use cloud_config::absolute;
-pub(crate) use extras::{absorb_packages, absorb_settings};
+pub(crate) use extras::{absorb_packages, absorb_settings, encoded_secret};
 pub(crate) use model::{Decoded, Layer, Leftovers, Loss, LossKind, Part, Piece, Run};
 pub(crate) use units::unit_file;
 
@@ -56,6 +56,11 @@ pub(crate) fn decode(input: &Input, cx: &mut Context) -> Option<Decoded> {
     reader.within_budget()?;
     own::recover(&mut decoded, &payload.text, reader.cx);
     extras::note_passwords(&decoded, &mut reader.cx.secrets);
+    decoded.odd_files = cloud_config::odd_files(&decoded.leftovers, &mut reader.budget);
+    reader.within_budget()?;
+    for file in &decoded.odd_files {
+        encoded_secret(file, reader.cx).into_iter().for_each(|typed| reader.cx.secrets.add(&typed));
+    }
     Some(Decoded { layers: reader.layers, losses: reader.losses, ..decoded })
 }
 

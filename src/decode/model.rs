@@ -31,6 +31,8 @@ pub(crate) struct Decoded {
     pub unmatched: Machine,
     /// What `cloud_config` or `ignition` says beyond `machine`.
     pub leftovers: Leftovers,
+    /// The files that cloud-init writes for those leftovers whose only fault is an unknown key.
+    pub odd_files: Vec<File>,
     pub losses: Vec<Loss>,
 }
 
@@ -50,9 +52,10 @@ impl Decoded {
         machine
     }
 
-    /// The same with the files of extra cloud-config parts too.
+    /// The same with the files of extra cloud-config parts, and the odd ones, too.
     pub fn merged_machine(&self) -> Machine {
         let mut machine = self.shown_machine();
+        machine.files.extend_from_slice(&self.odd_files);
         let is_extra = |part: &&Part| self.machine.parts.iter().any(|it| it.content == part.text);
         let configs = self.parts.iter().filter(is_extra).filter_map(|part| part.config.as_ref());
         machine.files.extend(configs.flat_map(|config| super::cloud_config(config).machine.files));

@@ -1,6 +1,5 @@
 //! Flattens MIME and cloud-config archives to parts, and gives each the type that cloud-init does.
 
-use std::fmt::Write;
 use std::ops::Range;
 
 use super::mime::{self, Entity};
@@ -272,15 +271,13 @@ impl Splitter<'_, '_> {
 
 /// The bytes that Python makes of an unencoded MIME body: Latin-1, and escapes for the rest.
 fn as_python_bytes(text: &str) -> Vec<u8> {
-    let (mut bytes, mut escape) = (Vec::with_capacity(text.len()), String::new());
-    for c in text.chars() {
-        let _ = match u32::from(c) {
-            code @ ..=0xff => Ok(bytes.push(code as u8)),
-            code @ ..=0xffff => write!(escape, "\\u{code:04x}"),
-            code => write!(escape, "\\U{code:08x}"),
-        };
-        bytes.extend(escape.bytes());
-        escape.clear();
+    let mut bytes = Vec::with_capacity(text.len());
+    for code in text.chars().map(u32::from) {
+        match code {
+            ..=0xff => bytes.push(code as u8),
+            0x100..=0xffff => bytes.extend(format!("\\u{code:04x}").bytes()),
+            _ => bytes.extend(format!("\\U{code:08x}").bytes()),
+        }
     }
     bytes
 }

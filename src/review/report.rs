@@ -6,21 +6,22 @@ use serde_json::{Value as Json, json};
 
 use super::items::{final_files, items, leftover_items};
 use super::text::{add_keyed_secrets, is_hidden, masked_json, one_line, show};
-use crate::codec;
 use crate::compile::Input;
 use crate::context::Context;
-use crate::decode::{Decoded, Loss, Part};
+use crate::decode::{self, Decoded, Loss, Part};
 use crate::diagnostic::grouped;
 use crate::diagnostic::mask::Secrets;
 use crate::machine::{Action, Directory, File, Link, Machine, Step, Unit, User};
 use crate::source::{Span, Spanned};
+use crate::target::Format;
 use crate::yaml::{Node, typed};
+use crate::{codec, limits};
 
 pub(crate) fn text(input: &Input, decoded: &Decoded, cx: &Context) -> String {
     let secrets = &cx.secrets;
     let safe = |text: &str| one_line(&secrets.mask(text));
     let bytes = |size: usize| format!("{} bytes", grouped(size));
-    let maker = if decoded.is_own { ", written by ucc" } else { "" };
+    let maker = if is_surely_own(decoded) { ", written by ucc" } else { "" };
     let mut out =
         format!("{}: {}{maker}, {}\n", safe(&input.name), decoded.format, bytes(decoded.size()));
 
@@ -46,17 +47,24 @@ pub(crate) fn text(input: &Input, decoded: &Decoded, cx: &Context) -> String {
         let (at, winner) = (at(loss.span).unwrap_or_default(), winner.unwrap_or_default());
         format!("  {at}{}\n{winner}    help: {}\n", safe(&loss.message), safe(&loss.cure))
     };
-    section(
-        &mut out,
-        "Dropped or overwritten",
-        &decoded.losses.iter().map(loss).collect::<String>(),
-    );
+    let mut losses: String = decoded.losses.iter().take(limits::DIAGNOSTICS).map(loss).collect();
+    if let Some(more @ 1..) = decoded.losses.len().checked_sub(limits::DIAGNOSTICS) {
+        let _ = writeln!(losses, "  and {} more", grouped(more));
+    }
+    section(&mut out, "Dropped or overwritten", &losses);
     let all =
         [items(&decoded.shown_machine()), leftover_items(&decoded.leftovers.entries)].concat();
     let machine =
         if all.is_empty() { "  nothing\n".into() } else { format!("\n{}", show(&all, secrets)) };
     section(&mut out, "Machine", &machine);
     out
+}
+
+/// A few files and a `systemctl daemon-reload` could be anyone's.
+fn is_surely_own(decoded: &Decoded) -> bool {
+    let Machine { steps, boot_commands, parts, .. } = &decoded.machine;
+    let is_plain = steps.is_empty() && boot_commands.is_empty() && parts.is_empty();
+    decoded.is_own && !(is_plain && decoded.format == Format::CloudConfig)
 }
 
 fn section(out: &mut String, title: &str, body: &str) {
@@ -100,12 +108,8 @@ fn written_secrets(decoded: &Decoded, cx: &Context) -> Secrets {
         add_keyed_secrets(config, &mut secrets);
     }
     for (file, text) in decoded.written.iter().filter_map(|file| Some((file, file.text()?))) {
-        let found: Vec<&str> = cx.secrets.find(text).into_iter().map(|at| &text[at]).collect();
-        found.iter().for_each(|secret| secrets.add(secret));
-        let typed = cx.sources.slice(file.content.span);
-        if !found.iter().flat_map(|secret| secret.lines()).all(|line| typed.contains(line.trim())) {
-            secrets.add(typed.trim_matches(['"', '\'']));
-        }
+        cx.secrets.find(text).into_iter().for_each(|at| secrets.add(&text[at]));
+        decode::encoded_secret(file, cx).into_iter().for_each(|typed| secrets.add(&typed));
     }
     secrets
 }
@@ -115,12 +119,14 @@ pub(crate) fn json(input: &Input, decoded: &Decoded, cx: &Context) -> String {
     let config = |config: &Node| masked_json(typed::to_json(config), &written);
     let layers = decoded.layers.iter();
     let runs = decoded.run_order.iter();
-    let losses = decoded.losses.iter().map(|loss| {
+    let losses = decoded.losses.iter().enumerate().map(|(index, loss)| {
+        // Finding a line takes a pass over the file.
+        let place = |span| (index < limits::DIAGNOSTICS).then(|| place(span, cx)).flatten();
         json!({
             "kind": loss.kind.name(),
             "message": loss.message,
-            "at": place(loss.span, cx),
-            "winner": loss.winner.and_then(|span| place(span, cx)),
+            "at": place(loss.span),
+            "winner": loss.winner.and_then(place),
             "help": loss.cure,
         })
     });
@@ -128,7 +134,7 @@ pub(crate) fn json(input: &Input, decoded: &Decoded, cx: &Context) -> String {
         "file": input.name,
         "format": decoded.format.to_string(),
         "size": decoded.size(),
-        "writtenByUcc": decoded.is_own,
+        "writtenByUcc": is_surely_own(decoded),
         "layers": list(layers, |it| json!({"kind": it.kind, "size": it.size, "depth": it.depth})),
         "parts": list(&decoded.parts, |it| part(it, &written)),
         "runOrder": list(runs, |it| json!({"stage": it.stage, "name": it.name})),

@@ -16,6 +16,7 @@ use crate::lower::parts::file_name;
 use crate::machine::{File, Machine, Step};
 use crate::shape::Text;
 use crate::source::Span;
+use crate::yaml::Node;
 use crate::{path, review};
 
 /// Where that goes which is no file on the node.
@@ -33,6 +34,14 @@ pub(super) fn extract(decoded: &Decoded, folder: &Path, cx: &mut Context) -> Opt
     }
     let files: BTreeMap<String, File> =
         wanted(machine.clone()).into_iter().map(|file| (file.path.to_string(), file)).collect();
+    let rest = decoded.leftovers.config();
+    let entries = ["write_files", "storage.files"].into_iter().filter_map(|key| rest.at(key));
+    for name in entries.flat_map(Node::items).filter_map(|entry| entry.get("path")?.spanned()) {
+        if !files.contains_key(&decode::absolute(&name)) {
+            let message = format!("`{name}` is not written: it is fetched, or cannot be decoded");
+            skip(name.span, message, "see its entry in the output of `ucc inspect`", cx);
+        }
+    }
     let mut plan = Vec::new();
     let folders = machine.directories.iter().map(|directory| (&directory.path, None));
     for (name, file) in folders.chain(files.values().map(|file| (&file.path, Some(file)))) {

@@ -96,8 +96,7 @@ fn with_extra_parts(all: &[Part], cx: &mut Context) -> Option<Machine> {
     renamed.parts.iter_mut().for_each(|it| it.name.value = without_prefix(&it.name).to_owned());
 
     // Whatever was left out, or renamed, must come back when the parts are laid out again.
-    let target = targets(Format::CloudConfig).next()?;
-    let gives_the_parts = |machine: &Machine| {
+    let gives_the_parts = |machine: &Machine, target| {
         let pieces = parts::pieces(machine, &target, Spelling::Readable);
         let pieces = pieces.iter().filter(|piece| piece.name != OWN_NAME);
         let rest = all.iter().filter(|part| *part.name != OWN_NAME);
@@ -105,7 +104,9 @@ fn with_extra_parts(all: &[Part], cx: &mut Context) -> Option<Machine> {
             .map(|it| identity(&it.name, &it.body))
             .eq(rest.map(|it| identity(&it.name, &it.text)))
     };
-    [renamed, machine].into_iter().find(gives_the_parts)
+    [renamed, machine]
+        .into_iter()
+        .find(|machine| targets(Format::CloudConfig).any(|it| gives_the_parts(machine, it)))
 }
 
 fn identity<'a>(name: &'a str, text: &'a str) -> (&'a str, Option<&'a str>) {

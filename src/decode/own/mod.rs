@@ -12,6 +12,8 @@ mod steps;
 #[cfg(test)]
 mod tests;
 
+use std::collections::{BTreeMap, BTreeSet};
+
 use super::{Decoded, Run, unit_file};
 use crate::context::Context;
 use crate::lower::agentless::{BOOT_SCRIPT_PATH, BOOT_UNIT_NAME};
@@ -78,23 +80,28 @@ fn unit_named<'a>(machine: &'a mut Machine, name: &str) -> &'a mut Unit {
 
 /// Turns the files of units and drop-ins back into units.
 fn lift_units(machine: &mut Machine) {
-    let appended: std::collections::BTreeSet<String> =
+    let appended: BTreeSet<String> =
         machine.files.iter().filter(|file| file.append).map(|it| it.path.to_string()).collect();
-    for file in std::mem::take(&mut machine.files) {
+    let mut units: BTreeMap<String, Unit> =
+        machine.units.drain(..).map(|unit| (unit.name.to_string(), unit)).collect();
+    machine.files.retain(|file| {
         let is_plain = *file.mode == FILE_MODE && file.owner.is_root() && !file.literal;
         let text = file.text().filter(|_| is_plain && !appended.contains(&*file.path));
-        match (unit_file(&file.path), text.map(|text| file.content.span.with(text.to_owned()))) {
-            (Some((name, None)), Some(content)) if !content.is_empty() => {
-                let unit = unit_named(machine, name);
-                (unit.name.span, unit.content) = (file.path.span, Some(content));
-            }
-            (Some((name, Some(dropin))), Some(content)) => {
-                let dropin = Dropin { name: file.path.span.with(dropin.to_owned()), content };
-                unit_named(machine, name).dropins.push(dropin);
-            }
-            _ => machine.files.push(file),
+        let Some(((name, dropin), text)) = unit_file(&file.path).zip(text) else { return true };
+        if dropin.is_none() && text.is_empty() {
+            return true;
         }
-    }
+        let named = |name: &str| file.path.span.with(name.to_owned());
+        let unit =
+            units.entry(name.into()).or_insert(Unit { name: named(name), ..Unit::default() });
+        let content = file.content.span.with(text.to_owned());
+        match dropin {
+            Some(name) => unit.dropins.push(Dropin { name: named(name), content }),
+            None => unit.content = Some(content),
+        }
+        false
+    });
+    machine.units = units.into_values().collect();
 }
 
 fn file_at<'a>(machine: &'a Machine, path: &str) -> Option<&'a File> {

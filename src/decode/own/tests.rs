@@ -222,4 +222,23 @@ proptest! {
             prop_assert!(decoded.losses.is_empty(), "{:?}\n{about}", decoded.losses);
         }
     }
+
+    #[test]
+    fn a_changed_blob_is_decoded_or_refused_with_a_reason(
+        (machine, target) in (machine(), target()),
+        format in select(vec![Format::CloudConfig, Format::Ignition, Format::Shell]),
+        edits in vec((any::<prop::sample::Index>(), 0..9usize, text()), 1..4),
+    ) {
+        let machine = Machine { parts: machine.parts.iter().filter(|_| format == Format::CloudConfig).cloned().collect(), ..machine };
+        let target = Target { format, compression: Compression::None, ..target };
+        let mut bytes = pack::unchecked(&machine, &target, None).bytes;
+        for (at, length, text) in edits {
+            let start = at.index(bytes.len() + 1);
+            bytes.splice(start..bytes.len().min(start + length), text.bytes());
+        }
+        let (input, mut cx) = (Input { name: "blob".into(), path: None, bytes }, Context::default());
+        let report = decode::decode(&input, &mut cx).map(|it| review::report::text(&input, &it, &cx));
+        prop_assert_eq!(report.is_none(), cx.has_errors());
+        prop_assert!(!report.unwrap_or_default().contains(|c: char| c.is_control() && !"\n\t".contains(c)));
+    }
 }

@@ -85,3 +85,12 @@ fn the_folder_is_private_and_no_file_is_setuid() {
     let mode = |name| fs::metadata(project.path(name)).unwrap().permissions().mode();
     assert_eq!((mode("below/out") & 0o777, mode("below/out/a") & 0o7722), (0o700, 0o700));
 }
+
+#[test]
+fn an_unknown_key_does_not_keep_a_file_back_and_a_remote_file_is_reported() {
+    let blob = "#cloud-config\nwrite_files:\n- {path: /a, permission: '0600', content: x}\n\
+        - {path: /b, source: {uri: 'https://example.invalid/b'}}\n";
+    let project = Project::new().file("blob", blob);
+    assert_eq!(extract(&project).codes(), ["not-extracted"]);
+    assert_eq!(names_in(&project, "below/out"), ["a"]);
+}

@@ -65,3 +65,20 @@ fn gzip_around_ignition_is_a_loss() {
     let text = inspect(gzip(r#"{"ignition": {"version": "3.3.0"}}"#), &[]).text();
     assert!(text.contains("Ignition reads none of this user-data"), "{text}");
 }
+
+#[test]
+fn the_files_of_version_2_are_read() {
+    let mut entry = file("/a", "x");
+    (entry["filesystem"], entry["append"]) = ("root".into(), true.into());
+    let config = json!({"ignition": {"version": "2.3.0"}, "storage": {"files": [entry]}});
+    let found = &report(config.to_string())["machine"]["files"][0];
+    assert_eq!((&found["content"], &found["append"]), (&json!("x"), &json!(true)));
+}
+
+#[test]
+fn butane_is_compared_as_its_ignition() {
+    let butane =
+        "variant: flatcar\nversion: 1.0.0\nstorage: {files: [{path: /a, contents: {inline: x}}]}";
+    assert_eq!(super::diff(butane, "files: [{path: /a, content: x}]", &[]).status, 0);
+    assert_eq!(super::diff(butane, "files: [{path: /a, content: z}]", &[]).status, 1);
+}

@@ -106,6 +106,7 @@ fn secrets_are_masked_in_every_form_unless_asked_for() {
         "write_files": [
             {"path": "/a", "content": KEY},
             {"path": "/b", "encoding": "gz+b64", "content": zipped},
+            {"path": "/c", "encoding": "gz+b64", "content": zipped, "unknown": 1},
         ],
         "runcmd": ["kubeadm join --token abcdef.0123456789s3cret"],
     });
