@@ -72,6 +72,8 @@ impl Kind {
 /// The Kubernetes version, which decides the API.
 pub(super) fn version(spec: &Spec, kubernetes: &Kubernetes, cx: &mut Context) -> Option<Version> {
     let in_block = spec.cluster_configuration.as_ref().and_then(|it| it.get("kubernetesVersion"));
+    // The snippets that install see only the key.
+    let in_block = in_block.filter(|_| !kubernetes.install.is_some_and(|install| *install));
     let version = match (kubernetes.version, in_block) {
         (Some(version), _) => version,
         (None, Some(node)) => node.span.with(Version::read(node, cx)?),

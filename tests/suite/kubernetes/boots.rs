@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::Path;
 
-use super::{node, with_secrets};
+use super::{KEY, node, with_secrets};
 use crate::support::{Booted, Guest, Kubeadm, Project, Root};
 
 const KUBEADM: &str = "/usr/bin/kubeadm";
@@ -28,12 +28,15 @@ fn real_kubeadm_signs_with_the_generated_pki() {
     for (kubeadm, key_type) in kubeadms.iter().zip(key_types) {
         let Some(guest) = Guest::container(Root::Trixie) else { return };
         let series = kubeadm.version.rsplit_once('.').unwrap().0;
-        let project = Project::spec(with_folder("init", series, ""));
+        let project = Project::spec(with_folder(
+            "init",
+            series,
+            &format!("initConfiguration: {{certificateKey: {KEY}}}"),
+        ));
         project.ucc(["secrets", "secrets"].iter().chain(key_type)).bytes();
         let phases = r#"[ "$1" = init ] || exec /opt/real/kubeadm "$@"
-            for phase in certs kubeconfig control-plane; do
-                /opt/real/kubeadm init phase $phase all --config "$3" || exit
-            done
+            skip=preflight,kubelet-start,wait-control-plane,upload-config,upload-certs,show-join-command
+            /opt/real/kubeadm "$@" --skip-phases=$skip,mark-control-plane,bootstrap-token,kubelet-finalize,addon || exit
             cd /etc/kubernetes/pki && openssl verify -x509_strict -CAfile ca.crt apiserver.crt"#;
         let real = Path::new(kubeadm.command().get_program()).parent().unwrap().to_owned();
         let node =

@@ -2,11 +2,10 @@
 
 use serde_json::{Value, json};
 
-use super::{Built, HASH, TOKEN, node, with_secrets};
+use super::{Built, HASH, KEY, TOKEN, node, with_secrets};
 use crate::support::tools::repository;
 use crate::support::{Kubeadm, Project};
 
-const KEY: &str = "0123456789abcdef0123456789abcdef0123456789abcdef0123456789abcdef";
 const REGISTRATION: &str = "
   nodeRegistration:
     name: 0123

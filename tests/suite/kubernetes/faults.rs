@@ -117,6 +117,12 @@ fn faults_in_the_keys_are_found() {
 }
 
 #[test]
+fn installing_needs_the_version_as_a_key() {
+    let spec = "kubernetes: {role: init, install: true}\nclusterConfiguration: {kubernetesVersion: v1.34.3}";
+    assert!(Project::spec(spec).build(&[]).refused("missing-key").contains("kubernetes.version"));
+}
+
+#[test]
 fn a_mistyped_token_is_not_shown() {
     let spec = node("worker", "1.34.3", "").replace(TOKEN, "abcdef.0123456789ABCDEF");
     assert!(!Project::spec(spec).build(&[]).refused("invalid-value").contains("0123456789"));

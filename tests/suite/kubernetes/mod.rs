@@ -14,6 +14,7 @@ use serde_json::Value;
 use crate::support::Project;
 
 pub const TOKEN: &str = "abcdef.0123456789abcdef";
+const KEY: &str = "0123456789abcdef0123456789abcdef0123456789abcdef0123456789abcdef";
 pub const HASH: &str = "sha256:5e5e5e5e5e5e5e5e5e5e5e5e5e5e5e5e5e5e5e5e5e5e5e5e5e5e5e5e5e5e5e5e";
 
 /// A spec for `role` with a token and a hash. `rest` may go on with the `kubernetes` block.

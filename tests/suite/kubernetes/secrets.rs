@@ -121,6 +121,17 @@ fn a_folder_saved_another_way_gives_the_same_bytes() {
 }
 
 #[test]
+fn a_golden_file_survives_a_new_folder() {
+    let project = Project::spec(SPEC.replace('}', ", role: init}"));
+    for round in 0..6 {
+        project.ucc(["secrets", "secrets"]).bytes();
+        let update = (round == 0).then_some("--update");
+        project.ucc(["test", "spec.yaml"].into_iter().chain(update)).bytes();
+        fs::remove_dir_all(project.path("secrets")).unwrap();
+    }
+}
+
+#[test]
 fn a_damaged_folder_is_refused() {
     let other = with_secrets(Project::new());
     let cases = [
