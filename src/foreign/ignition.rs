@@ -1,6 +1,6 @@
 //! An Ignition 3 config as the keys of a spec. What has no key stays a fragment for Ignition.
 
-use super::tree::{extend, items, items_mut, map, str_at, text};
+use super::tree::{extend, identity, items, items_mut, map, positions, str_at, text};
 use super::{dialect, from_machine};
 use crate::content_type;
 use crate::context::Context;
@@ -57,11 +57,11 @@ pub(crate) fn fragment(
 /// file at its path, and extends the user or unit of its name.
 pub(crate) fn lay_over(spec: &mut Node, addition: &Node) {
     for entry in addition.entries() {
+        let earlier = positions(spec, &entry.key);
         for new in entry.value.items() {
-            let identity = if new.get("path").is_some() { "path" } else { "name" };
-            let mut earlier = items_mut(spec, &entry.key).iter_mut();
-            match earlier.find(|old| str_at(old, identity) == str_at(new, identity)) {
-                Some(old) if identity == "name" => extend_entry(old, new),
+            let position = identity(new).and_then(|name| earlier.get(name));
+            match position.and_then(|at| items_mut(spec, &entry.key).get_mut(*at)) {
+                Some(old) if new.get("path").is_none() => extend_entry(old, new),
                 Some(old) if new.get("append").is_none() => *old = new.clone(),
                 _ => extend(spec, &entry.key, [new.clone()]),
             }

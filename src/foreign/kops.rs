@@ -13,14 +13,13 @@ use crate::source::FileId;
 use crate::target::Provider;
 use crate::yaml::Node;
 
+pub(super) const KINDS: [&str; 1] = ["InstanceGroup"];
 const ASSET_FOLDER: &str = "/srv/kubernetes/assets";
 const ASSET_MODE: &str = "0440";
-/// kops's own script. cloud-init runs scripts in the order of their names, with this among them.
-const NODEUP: &str = "nodeup.sh";
 
 pub(super) fn to_spec(file: FileId, options: &Options, cx: &mut Context) -> Option<Node> {
     let manifest = Manifest::read(file, cx)?;
-    let group = manifest.select(&["InstanceGroup"], options.select.as_deref(), cx)?;
+    let group = manifest.select(&KINDS, options.select.as_deref(), cx)?;
     let span = group.span();
     let wanted = group.label("kops.k8s.io/cluster");
     let cluster = (manifest.beside(group))
@@ -65,7 +64,7 @@ pub(super) fn to_spec(file: FileId, options: &Options, cx: &mut Context) -> Opti
 }
 
 fn without_nodeup(group: &Object, has_cluster: bool) -> Diagnostic {
-    let message = format!("kops's own `{NODEUP}` is not part of the result");
+    let message = "kops's own `nodeup.sh` is not part of the result";
     let note = Diagnostic::new(Severity::Note, Code::WITHOUT_NODEUP, group.span(), message)
         .help("leave room for it below the limit; this user-data alone joins no cluster");
     match has_cluster {

@@ -6,12 +6,25 @@ use crate::diagnostic::{Code, Diagnostic, nearest};
 use crate::source::{FileId, Span};
 use crate::yaml::{self, Node};
 
+/// The kinds that are looked for by name. They count in any letter case.
+const KINDS: [&str; 8] = [
+    "Cluster",
+    "ClusterClass",
+    "InstanceGroup",
+    "KubeadmConfig",
+    "KubeadmConfigTemplate",
+    "KubeadmControlPlane",
+    "KubeadmControlPlaneTemplate",
+    "Secret",
+];
+
 /// One object of the file.
 pub(super) struct Object(pub Node);
 
 impl Object {
     pub fn kind(&self) -> &str {
-        str_at(&self.0, "kind").unwrap_or_default()
+        let typed = str_at(&self.0, "kind").unwrap_or_default();
+        KINDS.into_iter().find(|kind| kind.eq_ignore_ascii_case(typed)).unwrap_or(typed)
     }
 
     pub fn name(&self) -> &str {
@@ -34,7 +47,8 @@ impl Object {
     /// Whether `reference`, a map with `kind` and `name`, means this object.
     pub fn is_meant_by(&self, reference: Option<&Node>) -> bool {
         reference.is_some_and(|it| {
-            str_at(it, "kind") == Some(self.kind()) && str_at(it, "name") == Some(self.name())
+            str_at(it, "kind").is_some_and(|kind| kind.eq_ignore_ascii_case(self.kind()))
+                && str_at(it, "name") == Some(self.name())
         })
     }
 
@@ -89,6 +103,14 @@ impl Manifest {
         })
     }
 
+    fn fitting(&self, kinds: &[&str]) -> Vec<&Object> {
+        self.objects.iter().filter(|it| kinds.contains(&it.kind())).collect()
+    }
+
+    pub fn choices(&self, kinds: &[&str]) -> Vec<String> {
+        choices(&self.fitting(kinds))
+    }
+
     /// The one object of `kinds` that `wanted` names, or the only one that there is.
     pub fn select(
         &self,
@@ -96,7 +118,7 @@ impl Manifest {
         wanted: Option<&str>,
         cx: &mut Context,
     ) -> Option<&Object> {
-        let fitting: Vec<_> = self.objects.iter().filter(|it| kinds.contains(&it.kind())).collect();
+        let fitting = self.fitting(kinds);
         let mut chosen = fitting.clone();
         chosen.retain(|object| wanted.is_none_or(|wanted| object.answers_to(wanted)));
         if let [only] = chosen[..] {
@@ -107,13 +129,15 @@ impl Manifest {
             let span = kind.map_or(Span::new(self.file, 0..0), |kind| kind.span);
             let message = "no object of this file describes how a node starts";
             let cure = format!("name the file that holds the {}", kinds.join(" or "));
+            let near = kind.and_then(|kind| nearest(kind.as_str()?, kinds.iter().copied()));
+            let cure = near.map_or(cure, |near| format!("did you mean `{near}`?"));
             return cx.fail(Diagnostic::error(Code::SELECT_OBJECT, span, message).help(cure));
         };
         let message = match wanted {
             Some(wanted) if chosen.is_empty() => format!("the file has no `{wanted}` to compile"),
             _ => format!("{} objects could be compiled", chosen.len()),
         };
-        let choices = choices(&fitting);
+        let choices = self.choices(kinds);
         let near = wanted.and_then(|wanted| nearest(wanted, choices.iter().map(String::as_str)));
         let cure = match near.filter(|_| chosen.is_empty()) {
             Some(near) => format!("did you mean `--select {near}`?"),

@@ -11,7 +11,7 @@ mod kops;
 mod manifest;
 mod parts;
 mod pattern;
-mod substitute;
+pub(crate) mod substitute;
 pub(crate) mod tree;
 mod values;
 
@@ -56,4 +56,13 @@ pub(crate) fn to_spec(file: FileId, options: &Options, cx: &mut Context) -> Opti
         true => kops::to_spec(file, options, cx),
         false => capi::to_spec(file, options, cx),
     }
+}
+
+/// What `--select` can take for `file`. It is empty if the file cannot be read.
+pub(crate) fn choices(file: FileId, options: &Options, cx: &mut Context) -> Vec<String> {
+    let choices = match is_kops(&cx.sources[file].text) {
+        true => manifest::Manifest::read(file, cx).map(|it| it.choices(&kops::KINDS)),
+        false => capi::read(file, options, cx).map(|(it, _)| it.choices(&capi::kinds())),
+    };
+    choices.unwrap_or_default()
 }

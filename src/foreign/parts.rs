@@ -5,6 +5,7 @@ use super::dialect::Dialect;
 use super::tree::{extend, flag, list, map, text};
 use super::{from_machine, ignition};
 use crate::context::Context;
+use crate::decode::LossKind;
 use crate::diagnostic::{Code, Diagnostic, nearest, quoted_list};
 use crate::machine::{Part, Phase};
 use crate::shape::{Shape, Text};
@@ -128,7 +129,7 @@ fn config(part: &Part, target: &Target, cx: &mut Context) -> Option<Node> {
     if config.as_map().is_none() && !config.is_null() {
         return crate::shape::wrong_type(&config, "a map", "write `key: value` lines", cx);
     }
-    let decode::Piece { machine, leftovers, .. } = decode::cloud_config(&config);
+    let decode::Piece { machine, leftovers, losses } = decode::cloud_config(&config);
     let mut tree = from_machine::resources(&machine, config.span);
     let span_of = |key| config.get(key).map_or(config.span, |list| list.span);
     if !machine.boot_commands.is_empty() {
@@ -146,7 +147,15 @@ fn config(part: &Part, target: &Target, cx: &mut Context) -> Option<Node> {
         tree.set(key, steps?);
     }
 
-    for reason in &leftovers.reasons {
+    let faults: Vec<_> = losses.iter().filter(|it| it.kind == LossKind::ModuleFails).collect();
+    for fault in &faults {
+        cx.report(
+            Diagnostic::error(Code::INVALID_VALUE, fault.span, &fault.message).help(&fault.cure),
+        );
+    }
+    for reason in
+        leftovers.reasons.iter().filter(|it| faults.iter().all(|fault| fault.span != it.span))
+    {
         let message = format!("this needs cloud-init: {reason}");
         let fault = Diagnostic::error(Code::NOT_PORTABLE, reason.span, message);
         cx.report(fault.help("remove it, or say it with the spec's own keys"));

@@ -1,5 +1,7 @@
 //! Small tools to write a spec's tree from another.
 
+use std::collections::BTreeMap;
+
 use crate::context::Context;
 use crate::shape::{Fields, Shape};
 use crate::source::Span;
@@ -47,6 +49,16 @@ pub(crate) fn items_mut<'a>(node: &'a mut Node, path: &str) -> &'a mut [Node] {
         Some(Value::List(items)) => items,
         _ => &mut [],
     }
+}
+
+/// Where in the list at `path` the entry with each `path`, or else `name`, stands.
+pub(crate) fn positions(node: &Node, path: &str) -> BTreeMap<String, usize> {
+    let entries = node.at(path).and_then(Node::as_list).unwrap_or_default().iter().zip(0..);
+    entries.filter_map(|(entry, index)| Some((identity(entry)?.to_owned(), index))).collect()
+}
+
+pub(crate) fn identity(entry: &Node) -> Option<&str> {
+    str_at(entry, "path").or(str_at(entry, "name"))
 }
 
 pub(crate) fn at_mut<'a>(node: &'a mut Node, path: &str) -> Option<&'a mut Node> {

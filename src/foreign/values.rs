@@ -15,6 +15,8 @@ use crate::yaml::{self, Node, Value, typed};
 /// A variable with one of these in its name is masked wherever ucc shows its value.
 const SECRET_WORDS: [&str; 5] =
     ["PASSWORD", "TOKEN", "CREDENTIALS", "CLIENT_SECRET", "PRIVATE_KEY"];
+/// The line that marks a file which clusterctl has written, and so must not be substituted again.
+pub(super) const SUBSTITUTED_COMMENT: &str = "# ucc: substituted";
 /// How many of the missing names get a mark in the source. The message lists them all.
 const MARKED_NAMES: usize = 5;
 
@@ -116,6 +118,7 @@ fn missing(places: &[(String, Range<usize>)], file: FileId) -> Diagnostic {
         .take(MARKED_NAMES - 1)
         .fold(fault, |fault, span| fault.related(span, "no value"))
         .note("for the node's shell to expand a name, write `$${NAME}`, as clusterctl demands")
+        .note(format!("if clusterctl has written this file, add the line `{SUBSTITUTED_COMMENT}`"))
         .help("give values with `--values FILE`, `--set NAME=VALUE` or the environment")
 }
 

@@ -29,7 +29,7 @@ pub(crate) fn is_butane(text: &str) -> bool {
 }
 
 /// The operating system that a Butane config is for.
-pub(super) fn system(text: &str) -> Option<&'static System> {
+pub(crate) fn system(text: &str) -> Option<&'static System> {
     System::named(variant(text).unwrap_or(if text.contains("\"fcos\"") {
         "fcos"
     } else {
@@ -79,7 +79,8 @@ pub(crate) fn to_ignition(
 fn ignition_minor(document: &Node, cx: &mut Context) -> Option<u8> {
     let variant = tree::required(document, "variant", cx)?;
     let version = tree::required(document, "version", cx)?;
-    let Some((_, minors)) = VARIANTS.iter().find(|(name, _)| *name == variant.value) else {
+    let Some((_, minors)) = VARIANTS.iter().find(|(name, _)| name.eq_ignore_ascii_case(&variant))
+    else {
         let message = format!("ucc cannot read the Butane variant `{variant}`");
         let fault = Diagnostic::error(Code::NOT_IMPORTABLE, variant.span, message);
         return cx.fail(fault.help("import the Ignition config that `butane --raw` writes for it"));
@@ -150,6 +151,7 @@ fn embed_keys(user: &mut Node, folder: &Folder, cx: &mut Context) {
 fn add_tree(config: &mut Node, tree: &Node, folder: &Folder, cx: &mut Context) -> Option<()> {
     let local = tree::required(tree, "local", cx)?;
     let span = local.span;
+    let earlier = ["storage.files", "storage.links"].map(|list| tree::positions(config, list));
     for (below, leaf) in folder.tree(&local, cx)? {
         let path = crate::path::tidy(&format!("{}/{below}", str_at(tree, "path").unwrap_or("/")));
         let (list, key, value, mode) = match leaf {
@@ -170,7 +172,8 @@ fn add_tree(config: &mut Node, tree: &Node, folder: &Folder, cx: &mut Context) -
             span,
             [("path", text(&path, span)), ("mode", mode), user, group, (key, Some(value))],
         );
-        match items_mut(config, list).iter_mut().find(|old| str_at(old, "path") == Some(&path)) {
+        let position = earlier[usize::from(list == "storage.links")].get(&path);
+        match position.and_then(|at| items_mut(config, list).get_mut(*at)) {
             None => extend(config, list, [new]),
             Some(old) if old.get(key).is_some() => {
                 let message = format!("the tree writes `{path}` a second time");

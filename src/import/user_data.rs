@@ -8,10 +8,11 @@ use crate::content_type as kind;
 use crate::context::Context;
 use crate::decode::{self, Decoded, Leftovers, LossKind};
 use crate::diagnostic::{Code, Diagnostic, Severity, quoted_list};
-use crate::foreign::tree::{extend, flag, items_mut, map, str_at, text};
+use crate::foreign::tree::{extend, find_text, flag, items_mut, map, str_at, text};
 use crate::foreign::{cloud_config, from_machine, ignition};
 use crate::machine::{Machine, Part, Phase};
 use crate::options::Options;
+use crate::path::is_within;
 use crate::source::{self, FileId, Span};
 use crate::target::{Format, System};
 use crate::yaml::emit::{self, Layout};
@@ -53,27 +54,7 @@ pub(super) fn unmarked_to_spec(file: FileId, options: &Options, cx: &mut Context
 
 fn of_decoded(decoded: Decoded, options: &Options, cx: &mut Context) -> Option<Node> {
     let Decoded { machine, leftovers, .. } = &decoded;
-    let is_void = *machine == Machine::default() && leftovers.entries.is_empty();
-    for loss in &decoded.losses {
-        let (severity, code) = match is_void && loss.kind == LossKind::Dropped {
-            true => (Severity::Error, Code::NOT_IMPORTABLE),
-            false => (Severity::Warning, Code::NOT_CARRIED_OVER),
-        };
-        let report = Diagnostic::new(severity, code, loss.span, &loss.message).help(&loss.cure);
-        cx.report(
-            loss.winner.into_iter().fold(report, |it, span| it.related(span, "this one wins")),
-        );
-    }
-
-    let files = decoded.unmatched.files.iter().map(|file| &file.path);
-    for name in files.chain(decoded.unmatched.parts.iter().map(|part| &part.name)) {
-        let message = format!("`{name}` is not as this release of ucc writes it");
-        let doubt = Diagnostic::warning(Code::NOT_CARRIED_OVER, name.span, message);
-        cx.report(
-            doubt.help("the spec has its steps but no other edit: `ucc diff` shows the rest"),
-        );
-    }
-
+    report_losses(&decoded, cx);
     let span = Span::NONE;
     let mut spec = from_machine::resources(machine, span);
     let is_own_script = decoded.is_own && decoded.format == Format::Shell;
@@ -95,12 +76,64 @@ fn of_decoded(decoded: Decoded, options: &Options, cx: &mut Context) -> Option<N
     let is_for_eks = machine.parts.iter().any(|part| *part.content_type == kind::EKS_NODE);
     let keys = [
         ("provider", text("eks", span).filter(|_| is_for_eks)),
+        (
+            "os",
+            text("fedora-coreos", span)
+                .filter(|_| decoded.ignition.is_some() && is_for_coreos(machine)),
+        ),
         ("jinja", flag(machine.jinja, span)),
         ("defaultUser", machine.drops_default_user.then(|| Node::plain(false, span))),
     ];
     map(span, keys).entries().iter().for_each(|entry| spec.set(&entry.key, entry.value.clone()));
     make_names_unique(items_mut(&mut spec, "additionalUserData"));
     Some(spec)
+}
+
+/// Reports what the original says and the spec will not do.
+fn report_losses(decoded: &Decoded, cx: &mut Context) {
+    let Decoded { machine, leftovers, .. } = &decoded;
+    let is_void = *machine == Machine::default() && leftovers.entries.is_empty();
+    for loss in &decoded.losses {
+        let (severity, code) = match is_void && loss.kind == LossKind::Dropped {
+            true => (Severity::Error, Code::NOT_IMPORTABLE),
+            false => (Severity::Warning, Code::NOT_CARRIED_OVER),
+        };
+        let report = Diagnostic::new(severity, code, loss.span, &loss.message).help(&loss.cure);
+        cx.report(
+            loss.winner.into_iter().fold(report, |it, span| it.related(span, "this one wins")),
+        );
+    }
+
+    let files = decoded.unmatched.files.iter().map(|file| &file.path);
+    for name in files.chain(decoded.unmatched.parts.iter().map(|part| &part.name)) {
+        let message = format!("`{name}` is not as this release of ucc writes it");
+        let doubt = Diagnostic::warning(Code::NOT_CARRIED_OVER, name.span, message);
+        cx.report(
+            doubt.help("the spec has its steps but no other edit: `ucc diff` shows the rest"),
+        );
+    }
+
+    for index in decoded.parts.iter().filter_map(|part| part.launch_index.as_ref()) {
+        let message = "a spec has no `Launch-Index`, so every instance gets this part";
+        let doubt = Diagnostic::warning(Code::NOT_CARRIED_OVER, index.span, message);
+        cx.report(doubt.help("give each kind of instance a spec, or a `when:` of its own"));
+    }
+    let literal = decoded.parts.iter().filter(|part| part.content_type != kind::JINJA);
+    for config in literal.filter_map(|part| part.config.as_ref()).filter(|_| machine.jinja) {
+        if let Some(tag) = find_text(config, &emit::has_jinja_tag) {
+            let message = "this part is no template, but it is merged with one, which renders it";
+            let doubt = Diagnostic::warning(Code::NOT_CARRIED_OVER, tag.span, message);
+            cx.report(
+                doubt.help("in the spec, put this text between `{% raw %}` and `{% endraw %}`"),
+            );
+        }
+    }
+}
+
+/// Only Fedora CoreOS lets Ignition write below `/usr/local`, and only it has `/var/home`.
+fn is_for_coreos(machine: &Machine) -> bool {
+    let is_sign = |path: &str| ["/usr/local", "/var/home"].iter().any(|it| is_within(path, it));
+    machine.files.iter().any(|file| is_sign(&file.path))
 }
 
 /// cloud-init lets a later file replace an earlier one, which a spec has to say.

@@ -1,7 +1,6 @@
 //! Files and users, and the Secrets that they take content from.
 
 use super::Translation;
-use crate::codec;
 use crate::context::Context;
 use crate::diagnostic::{Code, Diagnostic};
 use crate::foreign::tree::{self, items, list, map, str_at};
@@ -10,6 +9,7 @@ use crate::source::text::{as_text, normalise};
 use crate::source::{Span, Spanned};
 use crate::target::Format;
 use crate::yaml::Node;
+use crate::{codec, limits};
 
 const FILE_KEYS: [&str; 8] = [
     "path",
@@ -57,6 +57,18 @@ record! {
 }
 
 impl Translation<'_> {
+    /// Counts `bytes` that the file asks to be copied, and refuses them past the limit.
+    fn pay(&self, bytes: usize, span: Span, cx: &mut Context) -> Option<()> {
+        let before = self.copied.replace(self.copied.get().saturating_add(bytes));
+        if before <= limits::TOTAL_INPUT_BYTES && self.copied.get() > limits::TOTAL_INPUT_BYTES {
+            let limit = limits::mebibytes(limits::TOTAL_INPUT_BYTES);
+            let message = format!("the files' contents are over the total input limit of {limit}");
+            let fault = Diagnostic::error(Code::LIMIT_EXCEEDED, span, message);
+            cx.report(fault.help("write large content once, and copy it in a command"));
+        }
+        (self.copied.get() <= limits::TOTAL_INPUT_BYTES).then_some(())
+    }
+
     /// One key of a Secret: from `--secret`, or else from the file.
     pub(super) fn secret(&self, name: &str, key: &str, cx: &mut Context) -> Option<Vec<u8>> {
         let wanted = format!("{name}/{key}");
@@ -92,8 +104,10 @@ impl Translation<'_> {
             return cx.fail(fault.related(other.span, "also given here").help("keep one"));
         }
         let Reference { name, key, .. } = Source::read(&source, cx)?.secret;
+        self.pay(0, name.span, cx)?;
         let errors = cx.errors();
         let bytes = self.secret(&name, &key, cx);
+        self.pay(bytes.as_ref().map_or(0, Vec::len), name.span, cx)?;
         if bytes.is_none() && cx.errors() == errors {
             let message = format!("the file has no Secret `{name}` with `{key}`, so {effect}");
             let doubt = Diagnostic::warning(Code::STAND_IN, name.span, message);
@@ -126,6 +140,8 @@ impl Translation<'_> {
         }
         let is_template = tree::read(given, "contentFormat", cx) == Some(ContentFormat::Template);
         if let Some(content) = file.get("content").and_then(Node::spanned) {
+            let actions = if is_template { content.matches("{{").count() } else { 0 };
+            self.pay(actions.saturating_mul(version.len()), content.span, cx)?;
             let mut body = if is_template { render(&content, version, cx)? } else { content.value };
             // Cluster API writes text as a block scalar, which ends in exactly one line break.
             if str_at(&file, "encoding").is_none() && !body.is_empty() {

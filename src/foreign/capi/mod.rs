@@ -7,10 +7,12 @@ mod content;
 mod disks;
 mod node;
 
+use std::cell::Cell;
+
 use self::cluster::Cluster;
 use super::manifest::{Manifest, Object};
 use super::tree::{self, find_text, flag, items, list, map, str_at, text};
-use super::values::Values;
+use super::values::{SUBSTITUTED_COMMENT, Values};
 use super::{container_linux, ignition};
 use crate::catalog;
 use crate::context::Context;
@@ -60,16 +62,31 @@ struct Translation<'a> {
     written_for: Format,
     /// The format of the output.
     format: Format,
+    /// Bytes taken from Secrets and templates so far. Many files may name one Secret.
+    copied: Cell<usize>,
 }
 
-pub(super) fn to_spec(file: FileId, options: &Options, cx: &mut Context) -> Option<Node> {
+pub(super) fn kinds() -> [&'static str; 4] {
+    KINDS.map(|(kind, _)| kind)
+}
+
+/// The objects of `file`, after clusterctl's substitution.
+pub(super) fn read(
+    file: FileId,
+    options: &Options,
+    cx: &mut Context,
+) -> Option<(Manifest, Values)> {
     let values = Values::read(options, cx)?;
-    let file = match is_from_a_cluster(&cx.sources[file].text) {
+    let file = match is_substituted(&cx.sources[file].text) {
         true => file,
         false => values.substitute(file, &node::VARIABLES, options, cx)?,
     };
-    let manifest = Manifest::read(file, cx)?;
-    let object = manifest.select(&KINDS.map(|(kind, _)| kind), options.select.as_deref(), cx)?;
+    Some((Manifest::read(file, cx)?, values))
+}
+
+pub(super) fn to_spec(file: FileId, options: &Options, cx: &mut Context) -> Option<Node> {
+    let (manifest, values) = read(file, options, cx)?;
+    let object = manifest.select(&kinds(), options.select.as_deref(), cx)?;
     let config = config_of(object, cx)?;
     refuse_windows(&config, cx)?;
 
@@ -80,11 +97,15 @@ pub(super) fn to_spec(file: FileId, options: &Options, cx: &mut Context) -> Opti
     let format = options.format.or(read_by_os.map(|os| os.formats[0])).unwrap_or(written_for);
     let cluster = Cluster::around(object, &manifest);
     cluster.warn_of_patches(cx);
-    Translation { cluster, config: &config, values: &values, options, written_for, format }.spec(cx)
+    let (config, values, copied) = (&config, &values, Cell::new(0));
+    Translation { cluster, config, values, options, written_for, format, copied }.spec(cx)
 }
 
-/// Objects that were read back from a cluster have been substituted: their `${A}` is shell text.
-fn is_from_a_cluster(text: &str) -> bool {
+/// Whether each `${A}` of `text` is the node's: it says so, or it was read back from a cluster.
+fn is_substituted(text: &str) -> bool {
+    if text.lines().any(|line| line.trim_end() == SUBSTITUTED_COMMENT) {
+        return true;
+    }
     let is_stored = |object: &Object| object.at("metadata.resourceVersion").is_some();
     text.contains("resourceVersion")
         && yaml::parse(text, FileId::NONE).is_ok_and(|parsed| {
@@ -198,7 +219,8 @@ impl Translation<'_> {
         }
         let tag = find_text(self.config, &|text| emit::has_jinja_tag(&text.replace("${#", "")));
         let span = tag.map_or(self.cluster.object.span(), |tag| tag.span);
-        flag(self.format == Format::CloudConfig || tag.is_some(), span)
+        let is_rendered = self.format == Format::CloudConfig && self.options.offload_url.is_none();
+        flag(is_rendered || tag.is_some(), span)
     }
 
     /// Under Ignition, servers count only beside `enabled: true`.

@@ -22,6 +22,9 @@ const NO_ENDPOINT: &str = "placeholder.invalid:6443";
 const NO_TOKEN: &str = "000000.0000000000000000";
 const NO_HASH: &str = "sha256:0000000000000000000000000000000000000000000000000000000000000000";
 
+/// Cluster API's path under Ignition, which is also the default of a spec.
+const IGNITION_CONFIG: &str = "/etc/kubeadm.yml";
+
 /// The Secrets `CLUSTER-SUFFIX` that hold a control plane's key pairs, and the files of each.
 const KEY_PAIRS: [(&str, &str, &str); 4] = [
     ("ca", "ca.crt", "ca.key"),
@@ -48,11 +51,6 @@ impl Translation<'_> {
         let version = self.version(&mut cluster, cx)?;
         let own_endpoint = take(&mut cluster, "controlPlaneEndpoint");
         let endpoint = own_endpoint.or_else(|| self.cluster.endpoint());
-        let config_path = match (self.format, role) {
-            (Format::Ignition, _) => None,
-            (_, Role::Init) => text("/run/kubeadm/kubeadm.yaml", span),
-            _ => text("/run/kubeadm/kubeadm-join-config.yaml", span),
-        };
         let needs_keys = role != Role::Worker && self.options.secrets.is_none();
         let mut node = ClusterNode {
             role,
@@ -65,12 +63,25 @@ impl Translation<'_> {
             Role::Init => self.founding(&mut node, cluster, endpoint, cx),
             _ => self.joining(&mut node, endpoint, cx),
         };
-        settings.push(("configPath", config_path));
+        settings.push(("configPath", self.config_path(role)));
         settings.push(("verbosity", self.config.get("verbosity").cloned()));
         for entry in map(span, settings).entries() {
             node.kubernetes.set(&entry.key, entry.value.clone());
         }
         Some(node)
+    }
+
+    /// Cluster API's path for the format, unless the object's own text needs that of another.
+    fn config_path(&self, role: Role) -> Option<Node> {
+        let path = |format| match (format, role) {
+            (Format::Ignition, _) => IGNITION_CONFIG,
+            (_, Role::Init) => "/run/kubeadm/kubeadm.yaml",
+            _ => "/run/kubeadm/kubeadm-join-config.yaml",
+        };
+        let own = path(self.written_for);
+        let is_named = tree::find_text(self.config, &|text| text.contains(own)).is_some();
+        let path = if is_named { own } else { path(self.format) };
+        text(path, self.cluster.object.span()).filter(|_| path != IGNITION_CONFIG)
     }
 
     fn role(&self, cx: &mut Context) -> Role {

@@ -55,8 +55,7 @@ pub(super) fn assert_files_and_commands(name: &str, spec: &Value, written: &[Wri
         );
     }
 
-    let runner =
-        written.iter().find(|file| file.path == RUNNER).unwrap().text();
+    let runner = written.iter().find(|file| file.path == RUNNER).unwrap().text();
     let command = |command: &Value| rendered(spec, command.as_str().unwrap().trim_end());
     let pre = list(&spec["preKubeadmCommands"]).iter().map(command);
     let post = list(&spec["postKubeadmCommands"]).iter().map(command);

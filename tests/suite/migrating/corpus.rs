@@ -116,10 +116,16 @@ fn an_imported_cloud_config_gives_cloud_init_the_same_machine() {
         }
         for (key, value) in old.config.as_object().into_iter().flatten() {
             assert!(
-                ["write_files", "runcmd"].contains(&key.as_str()) || new.config[key] == *value,
+                ["write_files", "runcmd", "users"].contains(&key.as_str())
+                    || new.config[key] == *value,
                 "{key}"
             );
         }
+        let [old_users, new_users] = [&old, &new].map(|seen| {
+            let users = seen.config["users"].as_array().into_iter().flatten();
+            users.map(|user| (&user["name"], &user["ssh_authorized_keys"])).collect::<Vec<_>>()
+        });
+        assert_eq!(old_users, new_users);
         let commands =
             old.config["runcmd"].as_array().into_iter().flatten().filter_map(|it| it.as_str());
         for command in commands.filter(|command| !command.ends_with("reboot")) {

@@ -222,3 +222,30 @@ fn a_failed_import_writes_nothing() {
     }
     import(&Project::spec(CONFIG), &["-o", "spec.yaml"]).refused("unwritable-file");
 }
+
+#[test]
+fn what_a_spec_cannot_keep_apart_is_reported() {
+    let template =
+        ("a", "text/jinja2", "## template: jinja\n#cloud-config\nfqdn: '{{ v1.region }}'");
+    let literal = ("b", "text/cloud-config", "#cloud-config\nruncmd: [\"echo '{{ a }}'\"]");
+    let indexed = ("c", "text/x-shellscript\nLaunch-Index: 1", "#!/bin/sh");
+    for (parts, words) in
+        [([template, literal], "no template"), ([literal, indexed], "Launch-Index")]
+    {
+        let run = import(&Project::spec(mime(&parts)), &[]);
+        assert!(run.status == 0 && run.stderr.contains(words), "{}", run.stderr);
+    }
+}
+
+#[test]
+fn an_ignition_config_is_for_the_system_that_can_take_its_files() {
+    let config = |path: &str| {
+        let file = json!({"path": path, "contents": {"source": "data:,a"}});
+        Project::spec(
+            json!({"ignition": {"version": "3.3.0"}, "storage": {"files": [file]}}).to_string(),
+        )
+    };
+    assert_eq!(imported(&config("/usr/local/bin/a"), &["--deny-warnings"])["os"], "fedora-coreos");
+    let expected = json!({"apiVersion": "ucc/v1", "format": "ignition", "files": [{"path": "/etc/a", "content": "a"}]});
+    assert_eq!(imported(&config("/etc/a"), &[]), expected);
+}

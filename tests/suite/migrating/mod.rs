@@ -6,6 +6,7 @@ mod cluster_api;
 mod corpus;
 mod import;
 mod kops;
+mod manifests;
 mod parts;
 
 use crate::support::tools::repository;

@@ -72,6 +72,14 @@ fn any_other_key_is_an_error_that_names_it() {
 }
 
 #[test]
+fn a_fault_in_a_part_is_named_as_such() {
+    for body in ["runcmd: [echo a: b]", "write_files: [{path: /a, encoding: b64, content: a}]"] {
+        let run = with_config(json!({}), body).build(&[]);
+        assert_eq!((run.status, run.codes()), (1, vec!["invalid-value"]), "{}", run.stderr);
+    }
+}
+
+#[test]
 fn no_part_erases_what_the_spec_says() {
     let own = json!({"hostname": "a", "files": [{"path": "/etc/a"}], "users": [{"name": "ops", "shell": "/bin/sh"}]});
     with_config(own.clone(), "hostname: b").build(&[]).refused("part-conflict");
