@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use crate::context::Context;
+use crate::diagnostic::{Code, Diagnostic};
 use crate::machine::Machine;
 use crate::options::Options;
 use crate::pack::{self, Packed};
@@ -47,6 +48,11 @@ pub(crate) fn plan(input: &Input, options: &Options, cx: &mut Context) -> Option
     } else {
         crate::recognise::expect_spec(file, cx)?;
         let root = yaml::document(cx, file)?;
+        if root.is_null() {
+            let message = format!("`{}` is empty", input.name);
+            let fault = Diagnostic::error(Code::EMPTY_SPEC, root.span, message);
+            return cx.fail(fault.help("`ucc init` writes a spec to start from"));
+        }
         expand::expand(root, options, cx)?
     };
 

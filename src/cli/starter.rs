@@ -1,10 +1,44 @@
-//! `ucc starter`
+//! `ucc init`
+
+use std::path::PathBuf;
 
 use super::console::{Console, Status};
+use super::output;
+use crate::diagnostic::{Code, Diagnostic};
+use crate::options::Options;
+use crate::source::Span;
+use crate::{shell, spec};
 
+const STARTER: &str = include_str!("../../data/starter.yaml");
+/// The starter's first line names this file to editors.
+const SCHEMA_NAME: &str = "ucc.schema.json";
+
+/// Write a commented spec to start from, and its JSON Schema for editors
 #[derive(Debug, clap::Args)]
-pub(super) struct Args {}
+#[command(after_help = "Example:\n  ucc init && ucc build spec.yaml")]
+pub(super) struct Args {
+    /// The spec to write, or a folder for it. An existing spec is never replaced
+    #[arg(default_value = "spec.yaml")]
+    path: PathBuf,
+}
 
-pub(super) fn run(_args: Args, console: &Console) -> Status {
-    console.usage("this command is not built yet")
+pub(super) fn run(args: Args, console: &Console) -> Status {
+    let is_folder = args.path.is_dir() || args.path.extension().is_none();
+    let path = if is_folder { args.path.join("spec.yaml") } else { args.path };
+    console.run(&Options::default(), |cx| {
+        if path.symlink_metadata().is_ok() {
+            let message = format!("`{}` exists already", path.display());
+            let fault = Diagnostic::error(Code::UNWRITABLE_FILE, Span::NONE, message);
+            return cx.fail(fault.help("name another file, as in `ucc init worker.yaml`"));
+        }
+        if let Some(Err(error)) = path.parent().map(std::fs::create_dir_all) {
+            return cx.fail(output::unwritable(&path, &error));
+        }
+        let schema = format!("{:#}\n", spec::schema());
+        output::write(&path.with_file_name(SCHEMA_NAME), schema.as_bytes(), false, cx)?;
+        output::write(&path, STARTER.as_bytes(), false, cx)?;
+        let name = shell::quote(&path.to_string_lossy());
+        console.say(&format!("wrote {name} and {SCHEMA_NAME}; next: ucc build {name} > user-data"));
+        Some(())
+    })
 }

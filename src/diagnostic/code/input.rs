@@ -19,5 +19,4 @@ codes! {
     UNKNOWN_VARIABLE = "unknown-variable",
     UNQUOTED_VALUE = "unquoted-value",
     INCLUDE_CYCLE = "include-cycle",
-    BINARY_ON_TERMINAL = "binary-on-terminal",
 }

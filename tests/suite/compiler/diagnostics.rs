@@ -6,6 +6,7 @@
 use std::collections::BTreeSet;
 use std::fs;
 
+use super::pinned::is_blessed;
 use crate::support::project::command_in;
 use crate::support::tools::repository;
 use crate::support::{Project, Run};
@@ -36,8 +37,6 @@ fn codes_pages_and_fixtures_are_the_same_list() {
 
 #[test]
 fn each_fixture_prints_its_diagnostic() {
-    #[expect(clippy::disallowed_methods, reason = "a switch for whoever runs the tests")]
-    let blessed = std::env::var("UCC_BLESS").unwrap_or_default();
     let folder = repository("fixtures/diagnostics");
     let mut wrong = Vec::new();
     for code in fixtures() {
@@ -53,7 +52,7 @@ fn each_fixture_prints_its_diagnostic() {
         let run = Run::of(command_in(&folder).args(args), &stdin);
         if !run.codes().contains(&code.as_str()) {
             wrong.push(format!("{code} is not among:\n{}", run.stderr));
-        } else if blessed.split(',').any(|name| name == code || name == "all") {
+        } else if is_blessed(&code) {
             fs::write(path, format!("{call}\n{}", run.stderr)).unwrap();
         } else if run.stderr != expected {
             wrong.push(format!("{code} now prints:\n{}", run.stderr));

@@ -1,0 +1,124 @@
+//! What every command promises: streams, files and exit statuses.
+
+use std::fs;
+use std::process::Stdio;
+
+use serde_json::{Value, json};
+
+use super::noise;
+use crate::support::Project;
+use crate::support::project::command_in;
+
+#[test]
+fn all_faults_are_reported_in_one_run() {
+    let spec = "pakages: [jq]\nfiles:\n- {path: a}\n- {path: /b, permissions: 9}\n- {path: /b}\n\
+                additionalUserData: [{name: a, type: text/html, content: x}]\nhostname: ${{ h }}";
+    let run = Project::spec(spec).build(&[]);
+    let codes = ["unknown-key", "invalid-path", "invalid-value", "duplicate-path", "content-type-not-allowed"];
+    assert_eq!(run.codes(), [&codes[..], &["undefined-variable"]].concat());
+}
+
+#[test]
+fn the_json_form_has_the_place_and_the_field() {
+    let spec = "additionalUserData:\n- {name: a, type: text/x-shellscript, content: '#!/bin/sh'}\n\
+                - name: é\n  content: x\n  type: text/html\n";
+    let run = Project::spec(spec).build(&["--message-format", "json"]);
+    let found: Value = serde_json::from_str(&run.stderr).unwrap();
+    let expected = json!({
+        "severity": "error", "code": "content-type-not-allowed", "file": "spec.yaml", "line": 5,
+        "column": 9, "field": "additionalUserData[1].type",
+    });
+    for (key, value) in expected.as_object().unwrap() {
+        assert_eq!(found[key], *value, "{key}");
+    }
+    assert!(found["message"].is_string() && found["help"].is_string());
+}
+
+#[test]
+fn a_failure_leaves_the_output_file_alone() {
+    let project = Project::spec("packages: [jq]").file("out", "old").file("bad.yaml", "nonsense: 1");
+    project.ucc(["build", "bad.yaml", "-o", "out"]).refused("unknown-key");
+    project.build(&["-o", "out", "--limit", "10"]).refused("over-limit");
+    project.build(&["-o", "spec.yaml"]).refused("unwritable-file");
+    assert_eq!(fs::read(project.path("out")).unwrap(), b"old");
+
+    assert_eq!(project.build(&["-o", "out"]).bytes(), b"");
+    assert_eq!(fs::read(project.path("out")).unwrap(), project.build(&[]).bytes());
+    assert_eq!(fs::read_dir(project.path("")).unwrap().count(), 3);
+}
+
+#[test]
+fn bad_usage_is_status_2() {
+    let project = Project::spec("{}");
+    let calls: [&[&str]; 5] = [
+        &["--format", "toml"],
+        &["--provider", "awz"],
+        &["--set", "a"],
+        &["--allow", "no-such-code"],
+        &["--offload-url", "https://a.example/b"],
+    ];
+    for options in calls {
+        let run = project.build(options);
+        assert_eq!((run.status, run.stdout.len()), (2, 0), "{options:?}");
+    }
+}
+
+#[test]
+fn a_warning_can_be_allowed_or_denied() {
+    let spec = "os: ubuntu-24.04\nformat: ignition\n";
+    let project = Project::spec(spec);
+    assert_eq!(project.build(&[]).codes(), ["format-needs-agent"]);
+    project.build(&["--deny-warnings"]).refused("format-needs-agent");
+    assert_eq!(project.build(&["--deny-warnings", "--allow", "format-needs-agent"]).stderr, "");
+    let comment = "# ucc: allow format-needs-agent";
+    for spec in [spec.replace("ignition", &format!("ignition {comment}")), spec.replace("format:", &format!("{comment}\nformat:"))] {
+        assert_eq!(Project::spec(spec).build(&[]).stderr, "");
+    }
+    Project::spec("nonsense: 1").build(&["--allow", "unknown-key"]).refused("unknown-key");
+}
+
+#[test]
+fn colour_follows_the_terminal_and_the_environment() {
+    let has_colour = |project: Project| project.build(&[]).stderr.contains('\x1b');
+    let project = || Project::spec("\"\\e[31m\": 1 # \x1b[31m");
+    assert!(!has_colour(project()));
+    assert!(has_colour(project().env("CLICOLOR_FORCE", "1")));
+    assert!(!has_colour(project().env("CLICOLOR_FORCE", "1").env("NO_COLOR", "1")));
+}
+
+#[test]
+fn a_closed_pipe_ends_quietly() {
+    let project = Project::spec(format!("provider: nocloud\nfiles: [{{path: /f, content: x{}}}]", noise(200_000)));
+    let mut command = command_in(&project.path(""));
+    let mut child = command.args(["build", "spec.yaml"]).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    drop(child.stdout.take());
+    let output = child.wait_with_output().unwrap();
+    assert_eq!((output.status.code(), output.stderr), (Some(0), Vec::new()));
+}
+
+#[test]
+fn the_starter_builds_without_a_word_and_is_never_replaced() {
+    let project = Project::new();
+    project.ucc(["init"]).bytes();
+    for options in [&[][..], &["--os", "flatcar"]] {
+        let run = project.build(options);
+        assert_eq!((run.status, run.stderr.as_str()), (0, ""));
+    }
+    assert_eq!(fs::read(project.path("ucc.schema.json")).unwrap(), project.ucc(["schema"]).bytes());
+    project.ucc(["init"]).refused("unwritable-file");
+}
+
+#[test]
+fn every_command_has_an_example_a_manual_page_and_completion() {
+    let project = Project::new();
+    let help = project.ucc(["--help"]).text();
+    let commands = help.split("Commands:\n").nth(1).unwrap().lines().take_while(|line| !line.is_empty());
+    let commands = commands.filter_map(|line| line.strip_prefix("  ")?.split(' ').next());
+    let completion = project.ucc(["completions", "bash"]).text();
+    project.ucc(["manual", "man"]).bytes();
+    for command in commands.filter(|command| !["", "help"].contains(command)) {
+        assert!(project.ucc([command, "--help"]).text().contains("Example"), "{command}");
+        assert!(completion.contains(&format!("ucc,{command})")), "{command}");
+        assert!(project.path(&format!("man/ucc-{command}.1")).exists(), "{command}");
+    }
+}

@@ -1,0 +1,94 @@
+//! Fitting the limit: the refusal, its remedies, `ucc size`, and the size targets.
+
+use std::process::Command;
+
+use super::noise;
+use crate::support::tools::{Verdict, repository};
+use crate::support::{Project, corpus};
+
+fn with_files(files: &[(&str, String)]) -> Project {
+    let entry = |(path, text): &(&str, String)| serde_json::json!({"path": path, "content": text});
+    Project::spec(format!("os: debian-13\nfiles: {}", files.iter().map(entry).collect::<serde_json::Value>()))
+}
+
+#[test]
+fn auto_keeps_plain_text_to_the_last_byte() {
+    let project = with_files(&[("/f", "a line that repeats\n".repeat(100))]);
+    let plain = project.build(&[]).bytes();
+    let at = |limit: usize| project.build(&["--limit", &limit.to_string()]);
+    assert_eq!(at(plain.len()).codes(), ["near-limit"]);
+    assert_eq!(at(plain.len()).bytes(), plain);
+    assert_eq!(at(plain.len() - 1).codes(), ["compressed"]);
+
+    let smallest = project.build(&["--compression", "gzip"]).bytes();
+    assert_eq!(at(smallest.len()).bytes().len(), smallest.len());
+    at(smallest.len() - 1).refused("over-limit");
+}
+
+#[test]
+fn the_refusal_names_only_remedies_that_are_enough() {
+    let comments: String = noise(40_000).as_bytes().chunks(70).map(|it| format!("# {}\n", str::from_utf8(it).unwrap())).collect();
+    let project = with_files(&[("/opt/a.sh", format!("#!/bin/sh\n{comments}true\n")), ("/small", "x".into())]);
+    let stderr = project.build(&[]).refused("over-limit");
+    for expected in ["16,384", "file /opt/a.sh", "--minify", "fetch `/opt/a.sh`,", "--offload"] {
+        assert!(stderr.contains(expected), "{expected}: {stderr}");
+    }
+    project.build(&["--minify"]).bytes();
+
+    let stderr = with_files(&[("/key", format!("x{}", noise(40_000)))]).build(&["--compression", "none"]).refused("over-limit");
+    assert!(!stderr.contains("--minify") && !stderr.contains("compression: auto"), "{stderr}");
+    let stderr = with_files(&[("/f", "ab ".repeat(9000))]).build(&["--compression", "none"]).refused("over-limit");
+    assert!(stderr.contains("compression: auto"), "{stderr}");
+}
+
+#[test]
+fn size_shares_out_the_compressed_bytes() {
+    let text = format!("x{}", noise(4000));
+    let project = with_files(&[("/first", text.clone()), ("/copy", text), ("/repeats", "ab ".repeat(3000))]);
+    let report = project.ucc(["size", "spec.yaml", "--json"]).json();
+    let inputs = report["inputs"].as_array().unwrap();
+    let share = |input: &serde_json::Value| input["compressed"].as_u64().unwrap() as usize;
+    let compressed = project.build(&["--compression", "gzip"]).bytes().len();
+    assert_eq!(inputs.iter().map(share).sum::<usize>(), compressed);
+    assert_eq!(inputs[0]["name"], "/first");
+    assert!(share(&inputs[0]) > compressed * 8 / 10, "{report}");
+    assert_eq!(report["size"], project.build(&[]).bytes().len());
+
+    let over = project.ucc(["size", "spec.yaml", "--limit", "1000"]);
+    assert_eq!(over.status, 3);
+    assert!(String::from_utf8(over.stdout).unwrap().contains("bytes over the limit"));
+}
+
+#[test]
+fn a_stub_is_small_and_holds_the_hash_of_its_payload() {
+    use sha2::{Digest, Sha256};
+    let project = with_files(&[("/key", format!("x{}", noise(60_000)))]);
+    for format in ["cloud-config", "ignition", "shell"] {
+        let options = ["--format", format, "--offload", "payload", "--offload-url", "https://a.example/p?b=1&c"];
+        let stub = project.build(&options).text();
+        let hash = hex::encode(Sha256::digest(std::fs::read(project.path("payload")).unwrap()));
+        assert!(stub.len() < 1500 && stub.contains(&hash), "{stub}");
+    }
+}
+
+/// The peers' sizes are those that the benchmark measures for the same content.
+#[test]
+fn the_workloads_meet_their_size_targets() {
+    let Some(corpus) = corpus::path("") else { return };
+    let project = Project::new();
+    let mut prepare = Command::new(repository("benches/workloads/prepare"));
+    Verdict::of(prepare.arg(project.path("")).env("UCC_CORPUS", corpus)).success();
+    for (workload, options, peer, most) in [
+        ("worker", "--format=cloud-config", 4_018, 1.12),
+        ("control-plane", "--format=cloud-config", 12_144, 1.02),
+        ("scripts", "--format=cloud-config", 11_131, 0.99),
+        ("scripts", "--minify", 11_131, 0.85),
+        ("worker", "--format=ignition", 6_466, 0.97),
+        ("control-plane", "--format=ignition", 19_579, 0.86),
+        ("scripts", "--format=ignition", 24_470, 0.66),
+    ] {
+        let spec = format!("{workload}.yaml");
+        let size = project.ucc(["build", &spec, options, "--compression=gzip", "--limit=99999"]).bytes().len();
+        assert!(size as f64 <= f64::from(peer) * most, "{workload} {options}: {size}");
+    }
+}

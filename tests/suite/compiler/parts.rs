@@ -1,0 +1,68 @@
+//! What ucc refuses of extra parts. What cloud-init makes of the rest is among the consumers' tests.
+
+use serde_json::json;
+
+use crate::support::{Project, Run};
+
+fn build(head: &str, parts: &[(&str, &str, &str)]) -> Run {
+    let part = |(index, (kind, phase, content)): (usize, &(&str, &str, &str))| {
+        json!({"name": format!("p{index}"), "type": kind, "phase": phase, "content": content})
+    };
+    let parts: serde_json::Value = parts.iter().enumerate().map(part).collect();
+    Project::spec(format!("preKubeadmCommands: [kubeadm join]\n{head}\nadditionalUserData: {parts}")).build(&[])
+}
+
+#[test]
+fn no_part_can_erase_the_bootstrap() {
+    let config = "text/cloud-config";
+    for part in [
+        (config, "after", "merge_how: dict(replace)+list()+str()\nruncmd: [a]"),
+        (config, "after", "merge_type: [{name: list, settings: [replace]}, {name: dict, settings: [recurse_list]}]\nruncmd: [a]"),
+        (config, "before", "merge_how: list(append)\nruncmd: [a]"),
+        (config, "before", "runcmd:\n"),
+        ("text/jinja2", "after", "## template: jinja\n#cloud-config\nmerge_how: dict(replace)\nruncmd: ['{{ v1.region }}']"),
+        ("text/x-include-url", "after", "https://example.com/more"),
+        ("text/cloud-config-archive", "after", "- \"merge_how: dict(replace)\\nruncmd: [a]\""),
+    ] {
+        build("", &[part]).refused("part-conflict");
+    }
+    let appending = "merge_how: [{name: list, settings: [append]}, {name: dict, settings: [no_replace, recurse_list]}]";
+    build("", &[(config, "after", &format!("{appending}\nruncmd: [a]"))]).bytes();
+}
+
+#[test]
+fn a_file_or_a_user_stands_in_one_part() {
+    let part = |content| [("text/cloud-config", "before", content)];
+    build("files: [{path: /f}]", &part("write_files: [{path: /f}]")).refused("duplicate-path");
+    build("users: [{name: a}]", &part("users: [{name: a}]")).refused("duplicate-name");
+    build("defaultUser: false", &part("users: [default]")).refused("part-conflict");
+    assert!(build("", &part("users: [{name: a}]")).text().contains("users:\n- default\n"));
+}
+
+#[test]
+fn the_allow_list_holds_for_the_type_that_cloud_init_will_see() {
+    let only = |kind: &str| format!("allowedContentTypes: [{kind}]");
+    for (allowed, part) in [
+        ("text/x-shellscript", ("text/x-shellscript", "before", "#cloud-config\nruncmd: [a]")),
+        ("text/plain", ("text/plain", "before", "#part-handler\n")),
+        ("text/cloud-config-archive", ("text/cloud-config-archive", "before", "- '#!/bin/sh'")),
+        ("", ("text/cloud-config", "before", "runcmd: [a]")),
+    ] {
+        build(&only(allowed), &[part]).refused("content-type-not-allowed");
+    }
+    let text = build(&only("text/x-shellscript"), &[("Text/X-Shellscript; charset=utf-8", "before", "#!/bin/sh")]).text();
+    assert!(text.contains("\nContent-Type: text/x-shellscript\n"), "{text}");
+}
+
+#[test]
+fn the_boundary_changes_only_when_a_part_holds_it() {
+    let boundary = |script: &str| {
+        let text = build("", &[("text/x-shellscript", "before", script)]).text();
+        text.split('"').nth(1).unwrap().to_owned()
+    };
+    let usual = boundary("#!/bin/sh\necho a\n");
+    assert_eq!(boundary("#!/bin/sh\necho b\n"), usual);
+    let clashing = format!("#!/bin/sh\ncat <<E\n--{usual}\nE\n");
+    assert!(!clashing.contains(&boundary(&clashing)));
+    assert_eq!(boundary(&clashing), boundary(&clashing));
+}

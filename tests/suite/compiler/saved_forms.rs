@@ -1,0 +1,86 @@
+//! A file as people really save it gives the bytes of a clean one, or a message that names the cause.
+
+use super::{content, refused};
+use crate::support::Project;
+
+const CLEAN: &str = "os: debian-13\nformat: cloud-config\npackages: [jq]\nfiles:\n  - path: /etc/a\n    \
+    permissions: \"0600\"\n    content: |\n      café\n      two\n  - path: /etc/b\n    permissions: \"0600\"\n";
+
+fn utf16(text: &str, order: fn(u16) -> [u8; 2]) -> Vec<u8> {
+    format!("\u{feff}{}", text.replace('\n', "\r\n")).encode_utf16().flat_map(order).collect()
+}
+
+#[test]
+fn every_form_of_a_spec_gives_the_same_bytes() {
+    let as_json = serde_yaml::from_str::<serde_json::Value>(CLEAN).unwrap();
+    let forms: Vec<Vec<u8>> = vec![
+        CLEAN.replace('\n', "\r\n").into(),
+        format!("\u{feff}{CLEAN}").into(),
+        utf16(CLEAN, u16::to_le_bytes),
+        utf16(CLEAN, u16::to_be_bytes),
+        as_json.to_string().into(),
+        format!("{as_json:#}").replace("  ", "\t").into(),
+        format!("%YAML 1.1\n---\n{CLEAN}...\n---\n").into(),
+        format!("users:\nkubernetes:\nsysctls:\ninclude:\nvars:\n{CLEAN}  -\n").into(),
+        CLEAN.trim_end().into(),
+        CLEAN.replace("\"0600\"", "600").into(),
+        CLEAN.replace("\"0600\"", "0600").into(),
+        CLEAN.replace("\"0600\"", "0o600").into(),
+        CLEAN.replace("debian-13", "Debian-13").replace("cloud-config", "CLOUD-CONFIG").into(),
+        CLEAN.replace("[jq]", "jq").into(),
+        CLEAN.replace("/etc/a", "/etc//./a").into(),
+        format!("x-private: &p {{permissions: 600}}\n{}", CLEAN.replace("permissions: \"0600\"", "<<: *p")).into(),
+    ];
+    let expected = Project::spec(CLEAN).build(&[]).text();
+    for form in forms {
+        let shown = String::from_utf8_lossy(&form).into_owned();
+        assert_eq!(Project::spec(&form).build(&[]).text(), expected, "{shown}");
+        assert_eq!(Project::new().stdin(&form).ucc(["build", "-"]).text(), expected, "{shown}");
+    }
+}
+
+#[test]
+fn paths_may_hold_spaces_and_accents() {
+    let spec = "files: [{path: /f, contentFrom: {file: 'mes données\\à lire.txt'}}]";
+    let project = Project::new().file("mon été/a b.yaml", spec).file("mon été/mes données/à lire.txt", "x");
+    assert_eq!(content(project.ucc(["build", "mon été/a b.yaml"])), "x");
+}
+
+#[test]
+fn a_text_file_is_normalised_and_a_binary_one_is_exact() {
+    let build = |bytes: &[u8]| {
+        content(Project::spec("files: [{path: /f, contentFrom: {file: f}}]").file("f", bytes).build(&[]))
+    };
+    assert_eq!(build(b"\xef\xbb\xbfa\r\nb\r\n"), "a\nb\n");
+    assert_eq!(build(b"\xe9\r\n"), "6Q0K");
+}
+
+#[test]
+fn a_values_file_may_be_saved_in_any_form() {
+    let project = || Project::spec("vars: {v: {}}\nfiles: [{path: /f, content: '${{ v }}'}]");
+    for form in [utf16("v: 1.30\n", u16::to_le_bytes), "\u{feff}---\r\nv: 1.30\r\n".into(), r#"{"v": 1.30}"#.into()] {
+        assert_eq!(content(project().file("v", form).build(&["--values", "v"])), "1.30");
+    }
+}
+
+#[test]
+fn an_ambiguous_form_is_refused_with_its_cause() {
+    for (spec, code, cause) in [
+        ("files:\n\t- path: /f\n", "yaml-syntax", "tab"),
+        ("files:\n  - path: “/f”\n", "lookalike-character", "curly quote"),
+        ("files:\n  - path: /f\n    content: “hello”\n", "lookalike-character", "curly quote"),
+        ("files:\n\u{a0}\u{a0}- path: /f\n", "lookalike-character", "non-breaking"),
+        ("hostname:\u{a0}node\n", "lookalike-character", "non-breaking"),
+        ("packages:\n  – jq\n", "lookalike-character", "long dash"),
+        ("variant: flatcar\nversion: 1.0.0\n", "not-a-spec", "Butane"),
+        ("runcmd: [ls]\n", "not-a-spec", "cloud-config"),
+        (r#"{"ignition": {"version": "3.3.0"}}"#, "not-a-spec", "Ignition"),
+        ("hostname: a\n<<<<<<< ours\nos: flatcar\n=======\n>>>>>>> theirs\n", "yaml-syntax", "merge conflict"),
+        ("packages: [${{ name }}]\n", "yaml-syntax", "in quotes"),
+        ("preKubeadmCommands:\n- [ -f /x ]\n", "command-not-text", "one word"),
+        ("preKubeadmCommands:\n- ! grep swap /etc/fstab\n", "yaml-syntax", "tag"),
+    ] {
+        let stderr = refused(spec, code);
+        assert!(stderr.contains(cause), "{stderr}");
+    }
+}

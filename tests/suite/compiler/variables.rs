@@ -1,0 +1,143 @@
+//! Variables, expressions and `when`.
+
+use super::{config, content, entry, refused};
+use crate::support::Project;
+
+fn file_with(vars: &str, text: &str) -> String {
+    format!("vars: {vars}\nfiles:\n- path: /f\n  content: {}\n", serde_json::json!(text))
+}
+
+#[test]
+fn values_rise_from_the_default_to_set() {
+    let project = Project::spec(file_with("{v: {default: default}}", "${{ v }}"))
+        .file("a.yaml", "v: a")
+        .file("b.json", r#"{"v": "b"}"#)
+        .file("v.txt", "file\r\n");
+    let files = ["--values", "a.yaml", "--values", "b.json"];
+    assert_eq!(content(project.build(&[])), "default");
+    assert_eq!(content(project.build(&files)), "b");
+    let project = project.env("UCC_VAR_v", "environment").env("UCC_VAR_unrelated", "x");
+    assert_eq!(content(project.build(&files)), "environment");
+    assert_eq!(content(project.build(&["--set", "v=a=b"])), "a=b");
+    assert_eq!(content(project.build(&["--set-file", "v=v.txt"])), "file");
+}
+
+#[test]
+fn values_are_printed_as_typed() {
+    let vars = "{a: {default: 1.30}, b: {type: bool, default: YES}, c: {default: no}, \
+                d: {default: [0644, 1.10]}, e: {type: int, default: 2}, f: {type: number, default: 0.50}}";
+    let text = "${{ a }} ${{ b }} ${{ c }} ${{ d | join(',') }} ${{ e + 1 }} ${{ f }}";
+    assert_eq!(content(Project::spec(file_with(vars, text)).build(&[])), "1.30 true no 0644,1.10 3 0.50");
+}
+
+#[test]
+fn other_template_syntax_is_literal() {
+    let literal = "${A} {{ .Name }} {% if %} {# %i $$ ${#a[@]}\n";
+    let spec = file_with("{}", &format!("${{{{ '${{{{' }}}}{literal}"));
+    assert_eq!(content(Project::spec(spec).build(&[])), format!("${{{{{literal}"));
+}
+
+#[test]
+fn a_value_is_never_structure_or_a_template() {
+    let project = Project::spec(file_with("{v: {type: string}}", "${{ v }}"));
+    for value in ["x\n- path: /etc/shadow\n  content: y", "[a, b]", "null", "${{ 7 * 7 }}"] {
+        let built = config(project.build(&["--set", &format!("v={value}")]));
+        assert_eq!(built["write_files"].as_array().unwrap().len(), 1);
+        assert_eq!(entry(&built, "/f")["content"], value);
+    }
+}
+
+#[test]
+fn a_list_variable_fills_a_list() {
+    let project = Project::spec("vars: {g: {type: list}}\nusers:\n- name: a\n  groups: [adm, '${{ g }}']");
+    for value in ["g=b,c", "g=[b, c]", r#"g=["b","c"]"#] {
+        let built = config(project.build(&["--set", value]));
+        assert_eq!(built["users"][1]["groups"], serde_json::json!(["adm", "b", "c"]));
+    }
+}
+
+#[test]
+fn shell_text_takes_only_safe_values() {
+    let build = |command: &str| {
+        let spec = format!("vars: {{v: {{default: 'a; b'}}, l: {{default: ['a; b']}}}}\n{command}");
+        Project::spec(spec).build(&[])
+    };
+    for unsafe_use in [
+        "preKubeadmCommands: ['echo ${{ v }}']",
+        "bootCommands: echo ${{ v }}",
+        "postKubeadmCommands: [{run: '${{ v }}'}]",
+        "preKubeadmCommands: [{parallel: ['echo ${{ l[0] | upper }}']}]",
+        "preKubeadmCommands: ['echo \"${{ v | quote }}\"']",
+        "preKubeadmCommands: ['${% for x in l %}echo ${{ x }}${% endfor %}']",
+        "files: [{path: /f, content: \"#!/bin/sh\\necho ${{ v }}\"}]",
+    ] {
+        build(unsafe_use).refused("unquoted-value");
+    }
+    for (safe_use, line) in [
+        ("['echo ${{ v | quote }}']", "echo 'a; b'"),
+        ("['echo ${{ l | quote }}']", "echo 'a; b'"),
+        ("[[echo, '${{ v }}']]", "echo 'a; b'"),
+        ("['echo ${{ v | raw }}']", "echo a; b"),
+        ("${{ l }}", "'a; b'"),
+    ] {
+        let script = config(build(&format!("preKubeadmCommands: {safe_use}")));
+        let script = entry(&script, "/var/lib/ucc/run")["content"].as_str().unwrap().to_owned();
+        assert!(script.lines().any(|it| it == line), "{safe_use}: {script}");
+    }
+}
+
+#[test]
+fn when_keeps_or_drops_an_entry() {
+    let project = Project::spec(
+        "vars: {gpu: {type: bool, default: false}}\nfiles:\n\
+         - {path: /f, content: gpu, when: gpu}\n- {path: /f, content: cpu, when: '${{ not gpu }}'}\n\
+         - {path: /g, content: '${{ never_read }}', when: false}",
+    );
+    assert_eq!(content(project.build(&[])), "cpu");
+    assert_eq!(content(project.build(&["--set", "gpu=True"])), "gpu");
+    project.build(&["--set", "gpu=maybe"]).refused("invalid-value");
+    refused("vars: {a: {type: string, default: 'false'}}\nfiles: [{path: /f, when: a}]", "wrong-type");
+}
+
+#[test]
+fn a_template_file_is_expanded_and_its_faults_point_into_it() {
+    let spec = "vars: {v: {default: x}}\nfiles: [{path: /f, contentFrom: {file: t, template: true}}]";
+    assert_eq!(content(Project::spec(spec).file("t", "a\r\n${{ v }}\r\n").build(&[])), "a\nx\n");
+    let stderr = Project::spec(spec).file("t", "a\n ${{ w }}\n").build(&[]).refused("undefined-variable");
+    assert!(stderr.contains("--> t:2:6") && stderr.contains("included from spec.yaml:2:"), "{stderr}");
+    let literal = spec.replace(", template: true", "");
+    assert_eq!(content(Project::spec(literal).file("t", "${{ w }}").build(&[])), "${{ w }}");
+}
+
+#[test]
+fn every_missing_value_is_reported_once() {
+    let run = Project::spec(file_with("{a: {}, b: {type: int}}", "${{ a }}${{ b }}")).build(&[]);
+    assert_eq!(run.codes(), ["missing-value", "missing-value"]);
+}
+
+#[test]
+fn a_secret_shows_in_no_diagnostic() {
+    let project = Project::spec(
+        "vars: {s: {secret: true, default: hunter two}}\nhostname: ${{ s }}\nfiles: [{path: '${{ s | b64encode }}'}]",
+    );
+    for format in ["human", "json", "github"] {
+        let run = project.build(&["--message-format", format]);
+        assert_eq!(run.status, 1);
+        assert!(!run.stderr.contains("hunter") && !run.stderr.contains("aHVudGVy"), "{}", run.stderr);
+    }
+    assert!(project.build(&["--show-secrets"]).stderr.contains("hunter two"));
+}
+
+#[test]
+fn instance_values_stand_alone_and_only_where_the_runner_reaches() {
+    for spec in [
+        "hostname: ${{ instance.id | upper }}",
+        "hostname: ${{ instance.region }}",
+        "files: [{path: /f, when: instance.id}]",
+        "files: [{path: '/etc/${{ instance.id }}'}]",
+        "bootCommands: ['echo ${{ instance.id }}']",
+        "provider: vultr\nhostname: ${{ instance.privateIp }}",
+    ] {
+        refused(spec, "instance-value");
+    }
+}
