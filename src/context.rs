@@ -32,6 +32,7 @@ pub(crate) struct Context {
     policy: Policy,
     diagnostics: Vec<Diagnostic>,
     errors: usize,
+    others: usize,
     files: Arc<dyn Files>,
     root: Option<PathBuf>,
     bytes_read: usize,
@@ -55,10 +56,17 @@ impl Context {
             policy,
             diagnostics: Vec::new(),
             errors: 0,
+            others: 0,
             files: Arc::new(Disk),
             root: None,
             bytes_read: 0,
         }
+    }
+
+    /// This context, reading from `files` instead of the disk.
+    #[cfg(any(test, fuzzing))]
+    pub fn with_files(self, files: Arc<dyn Files>) -> Self {
+        Self { files, ..self }
     }
 
     /// Records a diagnostic, unless the user has allowed it.
@@ -71,8 +79,18 @@ impl Context {
             diagnostic.severity = Severity::Error;
             diagnostic = diagnostic.note("`--deny-warnings` makes this warning an error");
         }
-        self.errors += usize::from(diagnostic.severity == Severity::Error);
-        self.diagnostics.push(diagnostic);
+        // Counted apart, so that no flood of warnings can hide an error.
+        let is_error = diagnostic.severity == Severity::Error;
+        let count = if is_error { &mut self.errors } else { &mut self.others };
+        *count += 1;
+        if *count <= limits::DIAGNOSTICS {
+            self.diagnostics.push(diagnostic);
+        }
+    }
+
+    /// Whether more was reported than is kept.
+    pub fn has_dropped_diagnostics(&self) -> bool {
+        self.errors + self.others > self.diagnostics.len()
     }
 
     /// Reports `diagnostic` and gives the absent value that stands for what failed.

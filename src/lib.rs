@@ -1,4 +1,15 @@
-//! A user-data compiler.
+//! ucc compiles one spec to cloud-config, Ignition or shell user-data that fits the provider's limit.
+//!
+//! ```
+//! let user_data = ucc::Build::from_text("spec.yaml", "vars: {tool: {}}\npackages: ['${{ tool }}']")
+//!     .set("tool", "jq")
+//!     .option("os", "debian-13")
+//!     .run()?;
+//! assert!(user_data.bytes.starts_with(b"#cloud-config\n"));
+//! # Ok::<(), ucc::Failure>(())
+//! ```
+//!
+//! The modules below are in the order of the pipeline, which `docs/architecture.md` describes.
 #![allow(dead_code, unused_imports)]
 
 // What every phase shares.
@@ -40,11 +51,16 @@ mod lower;
 mod pack;
 
 // What stands on the pipeline.
+mod api;
 mod cli;
+#[cfg(any(test, fuzzing))]
+#[doc(hidden)]
+pub mod fuzzing;
 mod import;
 mod project;
 mod render;
 mod review;
 
+pub use api::{Build, Failure, Message, UserData};
 pub use cli::run_command_line;
 pub use diagnostic::Severity;

@@ -24,7 +24,7 @@ pub(crate) const DECOMPRESSED_BYTES: usize = 16 << 20;
 pub(crate) const LAYERS: usize = 16;
 /// Parts in one archive.
 pub(crate) const PARTS: usize = 1_000;
-/// Diagnostics shown for one run. The rest are counted.
+/// Errors that are shown for one run, and as many warnings.
 pub(crate) const DIAGNOSTICS: usize = 200;
 
 /// A byte limit as messages and docs write it.

@@ -3,6 +3,7 @@
 //! Lines, columns and field paths exist only here. Secrets are masked in all that is shown.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 
 use annotate_snippets::{Annotation, AnnotationKind, Group, Level, Renderer, Snippet};
 use serde_json::json;
@@ -13,7 +14,7 @@ use crate::shape::choice;
 use crate::source::text::printable;
 use crate::source::{FileId, Span};
 use crate::yaml::{self, Node};
-use crate::{diagnostic, limits};
+use crate::limits;
 
 choice! {
     /// How diagnostics are written.
@@ -26,6 +27,11 @@ choice! {
 
 /// A fault in a long value is shown by this many of its first lines.
 const EXCERPT_LINES: usize = 3;
+/// No more than this many bytes are underlined, or shown after what is.
+const EXCERPT_BYTES: usize = 400;
+
+/// What is underlined in an excerpt, and its label.
+type Mark = (AnnotationKind, Range<usize>, Option<String>);
 
 /// Everything that `cx` has to report, for standard error.
 pub(crate) fn report(cx: &Context, format: MessageFormat, colour: bool) -> String {
@@ -36,12 +42,17 @@ pub(crate) fn report(cx: &Context, format: MessageFormat, colour: bool) -> Strin
         MessageFormat::Json => view.json(diagnostic).to_string() + "\n",
         MessageFormat::Github => view.github(diagnostic) + "\n",
     };
-    let shown = if format == MessageFormat::Human { limits::DIAGNOSTICS } else { usize::MAX };
-    let mut text: String = diagnostics.iter().take(shown).map(show).collect();
-    if diagnostics.len() > shown {
-        text += &format!("... and {} more\n", diagnostic::grouped(diagnostics.len() - shown));
+    let mut text: String = diagnostics.iter().map(show).collect();
+    if cx.has_dropped_diagnostics() && format == MessageFormat::Human {
+        text += &format!("only the first {} errors and warnings are shown\n", limits::DIAGNOSTICS);
     }
     text.strip_suffix("\n\n").map_or(text.clone(), |text| format!("{text}\n"))
+}
+
+/// Each diagnostic of `cx` as the object of its JSON form.
+pub(crate) fn objects(cx: &Context) -> Vec<serde_json::Value> {
+    let mut view = View { cx, trees: BTreeMap::new(), blotted: BTreeMap::new() };
+    cx.diagnostics().iter().map(|diagnostic| view.json(diagnostic)).collect()
 }
 
 struct View<'a> {
@@ -92,13 +103,13 @@ impl View<'_> {
             related.map(|(at, label)| (AnnotationKind::Context, *at, Some(self.clean(label)))),
         );
 
-        let mut by_file: Vec<(FileId, Vec<Annotation>)> = Vec::new();
+        let mut by_file: Vec<(FileId, Vec<Mark>)> = Vec::new();
         for (kind, span, label) in marks {
             let span = self.cx.sources.resolve(span);
             let Some(source) = self.cx.sources.get(span.file) else { continue };
             let text =
                 self.blotted.entry(span.file).or_insert_with(|| self.cx.secrets.blot(&source.text));
-            let annotation = kind.span(excerpt(text, span)).label(label);
+            let annotation = (kind, excerpt(text, span), label);
             match by_file.iter_mut().find(|(file, _)| *file == span.file) {
                 Some((_, annotations)) => annotations.push(annotation),
                 None => by_file.push((span.file, vec![annotation])),
@@ -106,7 +117,7 @@ impl View<'_> {
         }
         let snippets = by_file.into_iter().map(|(file, annotations)| {
             let name = printable(&self.cx.sources[file].name);
-            Snippet::source(&self.blotted[&file]).path(name).annotations(annotations)
+            snippet(&self.blotted[&file], annotations).path(name)
         });
         let notes = self.notes(diagnostic).into_iter().map(|note| Level::NOTE.message(note));
         let help = diagnostic.help.iter().map(|help| Level::HELP.message(self.clean(help)));
@@ -161,10 +172,22 @@ impl View<'_> {
 }
 
 /// The part of `span` that is underlined: all of a short one, and the first line of a long one.
-fn excerpt(text: &str, span: Span) -> std::ops::Range<usize> {
+fn excerpt(text: &str, span: Span) -> Range<usize> {
     let start = text.floor_char_boundary(span.range().start);
     let covered = text[start..text.ceil_char_boundary(span.range().end).max(start)].trim_end();
     let is_long = covered.lines().nth(EXCERPT_LINES).is_some();
     let shown = if is_long { covered.lines().next().unwrap_or_default() } else { covered };
-    start..start + shown.len()
+    start..start + shown.floor_char_boundary(EXCERPT_BYTES)
+}
+
+/// The lines of `text` that hold `marks`. The renderer measures all that it is given.
+fn snippet(text: &str, marks: Vec<Mark>) -> Snippet<'_, Annotation<'_>> {
+    let first = marks.iter().map(|(_, range, _)| range.start).min().unwrap_or(0);
+    let last = marks.iter().map(|(_, range, _)| range.end).max().unwrap_or(0);
+    let start = text[..first].rfind('\n').map_or(0, |at| at + 1);
+    let rest = text[last..].split('\n').next().unwrap_or_default();
+    let shift = |(kind, range, label): Mark| kind.span(range.start - start..range.end - start).label(label);
+    Snippet::source(&text[start..last + rest.floor_char_boundary(EXCERPT_BYTES)])
+        .line_start(text[..start].matches('\n').count() + 1)
+        .annotations(marks.into_iter().map(shift))
 }

@@ -2,9 +2,9 @@
 
 use std::collections::BTreeSet;
 use std::ops::Range;
-use std::sync::LazyLock;
+use std::sync::OnceLock;
 
-use regex_lite::Regex;
+use regex::bytes::{Regex, RegexBuilder};
 
 /// What a secret is shown as.
 pub(crate) const MASK: &str = "<secret>";
@@ -12,23 +12,60 @@ pub(crate) const MASK: &str = "<secret>";
 /// A shorter value would match all over unrelated text, so it is masked only as a whole word.
 const SHORTEST_INSIDE_WORDS: usize = 4;
 
-/// Secrets that can be told by their look. The group `s` of each is the part to hide.
-static PATTERNS: LazyLock<Vec<Regex>> = LazyLock::new(|| {
-    [
+/// A secret that can be told by its look.
+struct Pattern {
+    /// A quick test that spares most runs the compiling of `source`.
+    may_match: fn(&str) -> bool,
+    /// Its group `s` is the part to hide.
+    source: &'static str,
+    compiled: OnceLock<Regex>,
+}
+
+impl Pattern {
+    const fn new(may_match: fn(&str) -> bool, source: &'static str) -> Self {
+        Self { may_match, source, compiled: OnceLock::new() }
+    }
+
+    fn find(&self, text: &str) -> Vec<Range<usize>> {
+        if !(self.may_match)(text) {
+            return Vec::new();
+        }
+        let compile = || RegexBuilder::new(self.source).unicode(false).build();
+        let regex = self.compiled.get_or_init(|| compile().expect("the patterns are valid"));
+        regex.captures_iter(text.as_bytes()).filter_map(|hit| Some(hit.name("s")?.range())).collect()
+    }
+}
+
+static PATTERNS: [Pattern; 7] = [
+    Pattern::new(
+        |text| text.contains("PRIVATE KEY"),
         r"(?s)-----BEGIN [A-Z0-9 ]*PRIVATE KEY-----\s*(?<s>.*?)\s*(?:-----END|\z)",
-        // The same header in base64: an encoded file, or a kubeconfig's `client-key-data`.
+    ),
+    // The same header in base64: an encoded file, or a kubeconfig's `client-key-data`.
+    Pattern::new(
+        |text| text.contains("LS0tLS1CRUdJTiB"),
         r"(?<s>LS0tLS1CRUdJTiB(?:SU0EgUFJJVkFURSBL|FQyBQUklWQVRFIEt|QUklWQVRFIEt|PUEVOU1NIIFBS)[A-Za-z0-9+/=]*)",
-        // A bootstrap token.
-        r"\b(?<s>[a-z0-9]{6}\.[a-z0-9]{16})\b",
+    ),
+    // A bootstrap token.
+    Pattern::new(
+        |text| text.split('.').skip(1).any(|rest| rest.bytes().take_while(u8::is_ascii_alphanumeric).count() == 16),
+        r"(?:\b|\\n)(?<s>[a-z0-9]{6}\.[a-z0-9]{16})\b",
+    ),
+    Pattern::new(
+        |text| text.contains("ertificate"),
         r#"(?i)certificate-?key["']?[:= ]\s*["']?(?<s>[0-9a-f]{64})"#,
-        // A password hash, as crypt(3) writes it.
+    ),
+    // A password hash, as crypt(3) writes it.
+    Pattern::new(
+        |text| text.contains('$'),
         r"(?<s>\$(?:1|2[abxy]|5|6|7|y|gy)\$[A-Za-z0-9./=,$]{16,})",
-        r#"://[^/\s:@"']+:(?<s>[^/\s@"'$]+)@"#,
+    ),
+    Pattern::new(|text| text.contains("://"), r#"://[^/\s:@"']+:(?<s>[^/\s@"'$]+)@"#),
+    Pattern::new(
+        |text| text.contains("passw"),
         r#"(?m)^[ -]*(?:plain_text_passwd|password): +["']?(?<s>[^\s"'$][^\n"']*)"#,
-    ]
-    .map(|pattern| Regex::new(pattern).expect("the patterns are valid"))
-    .into()
-});
+    ),
+];
 
 /// The secrets of one run: those that are declared, and those that their look gives away.
 #[derive(Clone, Debug, Default)]
@@ -59,8 +96,7 @@ impl Secrets {
         if self.shown {
             return Vec::new();
         }
-        let by_look = PATTERNS.iter().flat_map(|pattern| pattern.captures_iter(text));
-        let mut found: Vec<_> = by_look.filter_map(|hit| Some(hit.name("s")?.range())).collect();
+        let mut found: Vec<_> = PATTERNS.iter().flat_map(|pattern| pattern.find(text)).collect();
         for secret in &self.known {
             let hits = text.match_indices(secret).map(|(at, _)| at..at + secret.len());
             let is_long = secret.len() >= SHORTEST_INSIDE_WORDS;

@@ -123,6 +123,9 @@ impl Templates {
             {
                 let span = inside(source, piece.source_range(), cx);
                 cx.report(Diagnostic::error(Code::UNQUOTED_VALUE, span, fault).help(cure));
+                if cx.has_dropped_diagnostics() {
+                    return None;
+                }
             }
         }
         Some(text)
@@ -235,6 +238,7 @@ fn variables(
                 pairs.extend(binding.datum.clone().map(|datum| (name, datum)));
             }
             None if engine.globals().any(|(global, _)| global == name) => {}
+            None if cx.has_dropped_diagnostics() => return None,
             None => {
                 is_whole = false;
                 let fault = undefined(&name, source, scope, cx);

@@ -69,6 +69,9 @@ pub(crate) fn or_expression(schema: Json) -> Json {
 
 impl Shape for String {
     fn read(node: &Node, cx: &mut Context) -> Option<Self> {
+        if let Some(fault) = crate::yaml::false_quotes(node) {
+            return cx.fail(fault);
+        }
         let cure = match node.as_map() {
             Some(_) => "text that holds `: ` or starts with `{` needs quotes, or a `|` block",
             None => "give one value; text that starts with `[` needs quotes",

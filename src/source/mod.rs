@@ -40,6 +40,13 @@ impl Sources {
     /// Adds the decoded `text` of the scalar or file at `outer`, so that it can be parsed in its
     /// turn. Diagnostics about it point into the outer file.
     pub fn embed(&mut self, outer: Span, text: &str) -> FileId {
+        // Many faults in one text share one copy of it.
+        if let Some(last) = self.0.last()
+            && matches!(last.origin, Origin::Embedded(span) if span == outer)
+            && *last.text == *text
+        {
+            return FileId::from_index(self.0.len() - 1);
+        }
         match self.get(outer.file).map(|source| (source.name.clone(), source.path.clone())) {
             Some((name, path)) => self.push(name, path, text, Origin::Embedded(outer)),
             None => self.add("<generated>", None, text),

@@ -1,16 +1,22 @@
 //! Names the likely cause of a syntax error, since a parser names only where it gave up.
 
+use super::{Node, Style, Value};
 use crate::diagnostic::{Code, Diagnostic};
 use crate::limits;
 use crate::source::{FileId, Span};
 
-/// Characters that word processors and web pages put in, with what was meant.
+// Characters that word processors and web pages put in.
+const SPACES: &[char] = &['\u{a0}', '\u{2007}', '\u{202f}', '\u{3000}'];
+const INVISIBLE: &[char] = &['\u{200b}', '\u{2060}', '\u{feff}'];
+const QUOTES: &[char] = &['\u{2018}', '\u{2019}', '\u{201c}', '\u{201d}', '\u{201e}'];
+const DASHES: &[char] = &['\u{2013}', '\u{2014}', '\u{2212}'];
+
+/// Each kind with its name, and what was meant.
 const LOOKALIKES: &[(&[char], &str, &str)] = &[
-    (&['\u{a0}', '\u{2007}', '\u{202f}', '\u{3000}'], "a non-breaking or wide space", "a space"),
-    (&['\u{200b}', '\u{2060}', '\u{feff}'], "an invisible zero-width character", "nothing"),
-    (&['\u{2018}', '\u{2019}'], "a curly quote", "`'`"),
-    (&['\u{201c}', '\u{201d}', '\u{201e}'], "a curly quote", "`\"`"),
-    (&['\u{2013}', '\u{2014}', '\u{2212}'], "a long dash", "`-`"),
+    (SPACES, "a non-breaking or wide space", "a space"),
+    (INVISIBLE, "an invisible zero-width character", "nothing"),
+    (QUOTES, "a curly quote", "a straight one"),
+    (DASHES, "a long dash", "`-`"),
     (&['\u{ff1a}'], "a full-width colon", "`:`"),
 ];
 
@@ -25,6 +31,18 @@ pub(crate) fn lookalike(text: &str, span: Span) -> Option<Diagnostic> {
                 .help(format!("replace it with {meant}; pasting from a page or a chat adds these")),
         )
     })
+}
+
+/// An error about an unquoted value whose edges hold what was meant as quotes, a space or a `-`.
+/// YAML would keep those characters in the text without a word.
+pub(crate) fn false_quotes(node: &Node) -> Option<Diagnostic> {
+    let Value::Scalar(text, Style::Plain) = &node.value else { return None };
+    let is_blank = |c: &char| SPACES.contains(c) || INVISIBLE.contains(c);
+    let is_enclosed = text.starts_with(QUOTES) && text.ends_with(QUOTES);
+    let is_item = text.strip_prefix(DASHES).is_some_and(|rest| rest.starts_with(' '));
+    let first = text.chars().next().filter(|c| is_enclosed || is_item || is_blank(c));
+    let edge = first.or(text.chars().next_back().filter(is_blank))?;
+    lookalike(edge.encode_utf8(&mut [0; 4]), node.span)
 }
 
 pub(super) fn syntax_error(text: &str, file: FileId, offset: usize, reason: &str) -> Diagnostic {

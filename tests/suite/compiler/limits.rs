@@ -80,7 +80,7 @@ fn templates() {
 fn decompression() {
     let mut encoder = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
     encoder.write_all(&vec![0; 1 << 20]).unwrap();
-    let bomb = base64::engine::general_purpose::STANDARD.encode(encoder.finish().unwrap().repeat(1100));
+    let bomb = base64::engine::general_purpose::STANDARD.encode(encoder.finish().unwrap().repeat(20));
     let spec = format!("files: [{{path: /f, encoding: gzip+base64, content: {bomb}}}]");
     assert_over(Project::spec(spec), "decompressed size limit of 16 MiB");
 }

@@ -44,7 +44,7 @@ fn the_refusal_names_only_remedies_that_are_enough() {
 #[test]
 fn size_shares_out_the_compressed_bytes() {
     let text = format!("x{}", noise(4000));
-    let project = with_files(&[("/first", text.clone()), ("/copy", text), ("/repeats", "ab ".repeat(3000))]);
+    let project = with_files(&[("/first", text.clone()), ("/copy", text), ("/repeats", "ab ".repeat(2000))]);
     let report = project.ucc(["size", "spec.yaml", "--json"]).json();
     let inputs = report["inputs"].as_array().unwrap();
     let share = |input: &serde_json::Value| input["compressed"].as_u64().unwrap() as usize;
