@@ -56,7 +56,9 @@ impl Build {
         let options = matches.and_then(|matches| Options::from_arg_matches(&matches));
         let mut cx = Context::new(options.as_ref().map(Options::policy).unwrap_or_default());
         let built = match options {
-            Ok(options) => self.input(&mut cx).and_then(|it| compile::build(&it, &options, &mut cx)),
+            Ok(options) => {
+                self.input(&mut cx).and_then(|it| compile::build(&it, &options, &mut cx))
+            }
             Err(error) => cx.fail(bad_option(&error)),
         };
         let messages = render::objects(&cx).into_iter().flat_map(serde_json::from_value).collect();
@@ -68,20 +70,27 @@ impl Build {
                 limit: plan.target.limit,
                 messages,
             }),
-            None => Err(Failure { messages, text: render::report(&cx, MessageFormat::Human, false) }),
+            None => {
+                Err(Failure { messages, text: render::report(&cx, MessageFormat::Human, false) })
+            }
         }
     }
 
     fn input(&self, cx: &mut Context) -> Option<Input> {
         let bytes = self.text.clone().or_else(|| cx.read(&self.name, Span::NONE))?;
-        Some(Input { name: self.name.to_string_lossy().into(), path: Some(self.name.clone()), bytes })
+        Some(Input {
+            name: self.name.to_string_lossy().into(),
+            path: Some(self.name.clone()),
+            bytes,
+        })
     }
 }
 
 fn bad_option(error: &clap::Error) -> Diagnostic {
     let text = error.to_string();
     let message = text.lines().next().unwrap_or_default().trim_start_matches("error: ");
-    Diagnostic::error(Code::INVALID_VALUE, Span::NONE, message).help("`ucc build --help` lists the options")
+    Diagnostic::error(Code::INVALID_VALUE, Span::NONE, message)
+        .help("`ucc build --help` lists the options")
 }
 
 /// User-data that fits its limit.

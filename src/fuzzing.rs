@@ -73,7 +73,8 @@ pub fn substitution(bytes: &[u8]) {
 /// Minifies text as every kind of file. Only blanks and comments go, so it never grows.
 pub fn minifier(bytes: &[u8]) {
     let text = String::from_utf8_lossy(bytes);
-    let paths = ["/a", "/a.yaml", "/a.toml", "/etc/systemd/system/a.service", "/etc/sysctl.d/a.conf"];
+    let paths =
+        ["/a", "/a.yaml", "/a.toml", "/etc/systemd/system/a.service", "/etc/sysctl.d/a.conf"];
     let results = paths.iter().map(|path| minify::file(path, &text)).chain([minify::bash(&text)]);
     for smaller in results.flatten() {
         let mut original = text.chars();
@@ -90,8 +91,40 @@ mod tests {
 
     /// Pieces that mean something to one of the parsers.
     const PIECES: &[&str] = &[
-        "", "\n", "\r", "\t", " ", "é", "\0", "\x1b", "'", "\"", "\\", ": ", "- ", "#", "[", "{", "}", "&a ", "*a",
-        "|", "${{", "}}", "${%", "${A", "${A:=", "$(", "`", "<<E\n", "--", "=", "%", "/", "..", "99999999999",
+        "",
+        "\n",
+        "\r",
+        "\t",
+        " ",
+        "é",
+        "\0",
+        "\x1b",
+        "'",
+        "\"",
+        "\\",
+        ": ",
+        "- ",
+        "#",
+        "[",
+        "{",
+        "}",
+        "&a ",
+        "*a",
+        "|",
+        "${{",
+        "}}",
+        "${%",
+        "${A",
+        "${A:=",
+        "$(",
+        "`",
+        "<<E\n",
+        "--",
+        "=",
+        "%",
+        "/",
+        "..",
+        "99999999999",
     ];
 
     /// Small real inputs: the fixtures, and everything that fuzzing has ever found.
@@ -100,7 +133,10 @@ mod tests {
         let folders = ["", "diagnostics", "expected", "fuzz"].map(|name| root.join(name));
         let entries = folders.iter().flat_map(std::fs::read_dir).flatten().flatten();
         let mut paths: Vec<_> = entries.map(|entry| entry.path()).collect();
-        paths.retain(|path| path.extension().is_none_or(|it| it != "stderr") && !path.ends_with("limit-exceeded.yaml"));
+        paths.retain(|path| {
+            path.extension().is_none_or(|it| it != "stderr")
+                && !path.ends_with("limit-exceeded.yaml")
+        });
         paths.sort();
         paths.iter().flat_map(std::fs::read).collect()
     }

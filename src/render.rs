@@ -10,11 +10,11 @@ use serde_json::json;
 
 use crate::context::Context;
 use crate::diagnostic::{Diagnostic, Severity};
+use crate::limits;
 use crate::shape::choice;
 use crate::source::text::printable;
 use crate::source::{FileId, Span};
 use crate::yaml::{self, Node};
-use crate::limits;
 
 choice! {
     /// How diagnostics are written.
@@ -186,7 +186,8 @@ fn snippet(text: &str, marks: Vec<Mark>) -> Snippet<'_, Annotation<'_>> {
     let last = marks.iter().map(|(_, range, _)| range.end).max().unwrap_or(0);
     let start = text[..first].rfind('\n').map_or(0, |at| at + 1);
     let rest = text[last..].split('\n').next().unwrap_or_default();
-    let shift = |(kind, range, label): Mark| kind.span(range.start - start..range.end - start).label(label);
+    let shift =
+        |(kind, range, label): Mark| kind.span(range.start - start..range.end - start).label(label);
     Snippet::source(&text[start..last + rest.floor_char_boundary(EXCERPT_BYTES)])
         .line_start(text[..start].matches('\n').count() + 1)
         .annotations(marks.into_iter().map(shift))

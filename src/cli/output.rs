@@ -53,7 +53,11 @@ fn replace(path: &Path, bytes: &[u8], is_private: bool) -> io::Result<()> {
 }
 
 pub(super) fn unwritable(path: &Path, error: &io::Error) -> Diagnostic {
-    let message = format!("cannot write `{}`: {}", path.display(), error.kind());
+    let reason = match error.kind() {
+        io::ErrorKind::NotFound => "its folder does not exist".to_owned(),
+        kind => kind.to_string(),
+    };
+    let message = format!("cannot write `{}`: {reason}", path.display());
     Diagnostic::error(Code::UNWRITABLE_FILE, Span::NONE, message)
         .help("check that the folder exists, that you may write to it, and that the disk has room")
 }

@@ -32,7 +32,10 @@ impl Pattern {
         }
         let compile = || RegexBuilder::new(self.source).unicode(false).build();
         let regex = self.compiled.get_or_init(|| compile().expect("the patterns are valid"));
-        regex.captures_iter(text.as_bytes()).filter_map(|hit| Some(hit.name("s")?.range())).collect()
+        regex
+            .captures_iter(text.as_bytes())
+            .filter_map(|hit| Some(hit.name("s")?.range()))
+            .collect()
     }
 }
 
@@ -48,7 +51,11 @@ static PATTERNS: [Pattern; 7] = [
     ),
     // A bootstrap token.
     Pattern::new(
-        |text| text.split('.').skip(1).any(|rest| rest.bytes().take_while(u8::is_ascii_alphanumeric).count() == 16),
+        |text| {
+            text.split('.')
+                .skip(1)
+                .any(|rest| rest.bytes().take_while(u8::is_ascii_alphanumeric).count() == 16)
+        },
         r"(?:\b|\\n)(?<s>[a-z0-9]{6}\.[a-z0-9]{16})\b",
     ),
     Pattern::new(

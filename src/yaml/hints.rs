@@ -58,8 +58,17 @@ pub(super) fn syntax_error(text: &str, file: FileId, offset: usize, reason: &str
             format!("the document is over the nesting limit of {} levels", limits::NESTING);
         return Diagnostic::error(Code::LIMIT_EXCEEDED, span, message).help("flatten it");
     }
-    if line[..line.len() - line.trim_start().len()].contains('\t') {
-        return error("this line is indented with a tab, which YAML forbids")
+    // The parser may blame the value before the line with the tab.
+    let searched = if reason.contains("tab") { usize::MAX } else { 1 };
+    let mut starts = line_start;
+    let tab = text[line_start..].split_inclusive('\n').take(searched).find_map(|line| {
+        starts += line.len();
+        let indentation = &line[..line.len() - line.trim_start().len()];
+        Some(starts - line.len() + indentation.find('\t')?)
+    });
+    if let Some(tab) = tab {
+        let message = "this line is indented with a tab, which YAML forbids";
+        return Diagnostic::error(Code::YAML_SYNTAX, Span::new(file, tab..tab + 1), message)
             .help("indent with spaces");
     }
     if let Some(fault) = lookalike(line, span).or_else(|| lookalike(line_above, span)) {

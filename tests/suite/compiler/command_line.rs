@@ -14,7 +14,13 @@ fn all_faults_are_reported_in_one_run() {
     let spec = "pakages: [jq]\nfiles:\n- {path: a}\n- {path: /b, permissions: 9}\n- {path: /b}\n\
                 additionalUserData: [{name: a, type: text/html, content: x}]\nhostname: ${{ h }}";
     let run = Project::spec(spec).build(&[]);
-    let codes = ["unknown-key", "invalid-path", "invalid-value", "duplicate-path", "content-type-not-allowed"];
+    let codes = [
+        "unknown-key",
+        "invalid-path",
+        "invalid-value",
+        "duplicate-path",
+        "content-type-not-allowed",
+    ];
     assert_eq!(run.codes(), [&codes[..], &["undefined-variable"]].concat());
 }
 
@@ -36,7 +42,8 @@ fn the_json_form_has_the_place_and_the_field() {
 
 #[test]
 fn a_failure_leaves_the_output_file_alone() {
-    let project = Project::spec("packages: [jq]").file("out", "old").file("bad.yaml", "nonsense: 1");
+    let project =
+        Project::spec("packages: [jq]").file("out", "old").file("bad.yaml", "nonsense: 1");
     project.ucc(["build", "bad.yaml", "-o", "out"]).refused("unknown-key");
     project.build(&["-o", "out", "--limit", "10"]).refused("over-limit");
     project.build(&["-o", "spec.yaml"]).refused("unwritable-file");
@@ -71,7 +78,10 @@ fn a_warning_can_be_allowed_or_denied() {
     project.build(&["--deny-warnings"]).refused("format-needs-agent");
     assert_eq!(project.build(&["--deny-warnings", "--allow", "format-needs-agent"]).stderr, "");
     let comment = "# ucc: allow format-needs-agent";
-    for spec in [spec.replace("ignition", &format!("ignition {comment}")), spec.replace("format:", &format!("{comment}\nformat:"))] {
+    for spec in [
+        spec.replace("ignition", &format!("ignition {comment}")),
+        spec.replace("format:", &format!("{comment}\nformat:")),
+    ] {
         assert_eq!(Project::spec(spec).build(&[]).stderr, "");
     }
     Project::spec("nonsense: 1").build(&["--allow", "unknown-key"]).refused("unknown-key");
@@ -88,9 +98,17 @@ fn colour_follows_the_terminal_and_the_environment() {
 
 #[test]
 fn a_closed_pipe_ends_quietly() {
-    let project = Project::spec(format!("provider: nocloud\nfiles: [{{path: /f, content: x{}}}]", noise(200_000)));
+    let project = Project::spec(format!(
+        "provider: nocloud\nfiles: [{{path: /f, content: x{}}}]",
+        noise(200_000)
+    ));
     let mut command = command_in(&project.path(""));
-    let mut child = command.args(["build", "spec.yaml"]).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    let mut child = command
+        .args(["build", "spec.yaml"])
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped())
+        .spawn()
+        .unwrap();
     drop(child.stdout.take());
     let output = child.wait_with_output().unwrap();
     assert_eq!((output.status.code(), output.stderr), (Some(0), Vec::new()));
@@ -112,7 +130,8 @@ fn the_starter_builds_without_a_word_and_is_never_replaced() {
 fn every_command_has_an_example_a_manual_page_and_completion() {
     let project = Project::new();
     let help = project.ucc(["--help"]).text();
-    let commands = help.split("Commands:\n").nth(1).unwrap().lines().take_while(|line| !line.is_empty());
+    let commands =
+        help.split("Commands:\n").nth(1).unwrap().lines().take_while(|line| !line.is_empty());
     let commands = commands.filter_map(|line| line.strip_prefix("  ")?.split(' ').next());
     let completion = project.ucc(["completions", "bash"]).text();
     project.ucc(["manual", "man"]).bytes();

@@ -5,8 +5,9 @@ use crate::support::Project;
 
 #[test]
 fn lists_append_maps_merge_and_the_including_scalar_wins() {
-    let project = Project::spec("include: base.yaml\nhostname: own\npackages: b\nsysctls: {a.b: 2, c.d: 3}")
-        .file("base.yaml", "hostname: base\npackages: a\nsysctls: {a.b: 1, e.f: 4}");
+    let project =
+        Project::spec("include: base.yaml\nhostname: own\npackages: b\nsysctls: {a.b: 2, c.d: 3}")
+            .file("base.yaml", "hostname: base\npackages: a\nsysctls: {a.b: 1, e.f: 4}");
     let whole = Project::spec("hostname: own\npackages: [a, b]\nsysctls: {a.b: 2, e.f: 4, c.d: 3}");
     assert_eq!(project.build(&[]).text(), whole.build(&[]).text());
 }
@@ -34,13 +35,17 @@ fn a_clash_with_an_included_file_names_both_places() {
 #[test]
 fn a_later_entry_may_override_or_append() {
     let build = |entry: &str| {
-        let spec = format!("include: [base.yaml]\nfiles: [{{path: /f, content: b, {entry}: true}}]");
+        let spec =
+            format!("include: [base.yaml]\nfiles: [{{path: /f, content: b, {entry}: true}}]");
         let base = "files: [{path: /f, content: a, permissions: 600}]";
         config(Project::spec(spec).file("base.yaml", base).build(&[]))
     };
     let (replaced, joined) = (build("override"), build("append"));
     assert_eq!(*entry(&replaced, "/f"), serde_json::json!({"path": "/f", "content": "b"}));
-    assert_eq!(*entry(&joined, "/f"), serde_json::json!({"path": "/f", "permissions": "0600", "content": "ab"}));
+    assert_eq!(
+        *entry(&joined, "/f"),
+        serde_json::json!({"path": "/f", "permissions": "0600", "content": "ab"})
+    );
 }
 
 #[test]
@@ -67,8 +72,9 @@ fn a_file_that_two_others_include_counts_once() {
 
 #[test]
 fn a_value_for_a_file_that_is_left_out_is_no_mistake() {
-    let project = Project::spec("include: [{file: gpu.yaml, when: false}]\nfiles: [{path: /f, content: x}]")
-        .file("gpu.yaml", "vars: {driver: {}}");
+    let project =
+        Project::spec("include: [{file: gpu.yaml, when: false}]\nfiles: [{path: /f, content: x}]")
+            .file("gpu.yaml", "vars: {driver: {}}");
     assert_eq!(content(project.build(&["--set", "driver=570"])), "x");
     project.build(&["--set", "drivr=570"]).refused("unknown-variable");
 }
@@ -79,7 +85,8 @@ fn a_fault_shows_the_chain_of_includes() {
         .file("d/a.yaml", "\ninclude: [b.yaml]")
         .file("d/b.yaml", "pakages: [jq]");
     let stderr = project.build(&[]).refused("unknown-key");
-    for line in ["--> d/b.yaml:1:1", "included from d/a.yaml:2:11", "included from spec.yaml:1:11"] {
+    for line in ["--> d/b.yaml:1:1", "included from d/a.yaml:2:11", "included from spec.yaml:1:11"]
+    {
         assert!(stderr.contains(line), "{stderr}");
     }
     project.file("d/b.yaml", "include: [../spec.yaml]").build(&[]).refused("include-cycle");

@@ -11,7 +11,11 @@ use crate::support::{Project, Run};
 /// Builds with at most 1 GB of address space.
 fn capped(project: &Project) -> Run {
     let mut shell = Command::new("sh");
-    shell.args(["-c", r#"ulimit -v 1000000; exec "$0" build spec.yaml"#, env!("CARGO_BIN_EXE_ucc")]);
+    shell.args([
+        "-c",
+        r#"ulimit -v 1000000; exec "$0" build spec.yaml"#,
+        env!("CARGO_BIN_EXE_ucc"),
+    ]);
     Run::of(shell.current_dir(project.path("")), b"")
 }
 
@@ -31,7 +35,8 @@ fn size_and_nesting() {
     assert_over(Project::spec(format!("files: {}", "[".repeat(100_000))), "nesting limit of 64");
     assert_over(Project::spec("- ".repeat(100_000)), "nesting limit of 64");
     let entry = "- {path: /f, append: true, contentFrom: {file: big}}\n";
-    let project = Project::spec(format!("files:\n{}", entry.repeat(500))).file("big", vec![0; 7 << 20]);
+    let project =
+        Project::spec(format!("files:\n{}", entry.repeat(500))).file("big", vec![0; 7 << 20]);
     assert_over(project, "total input limit of 32 MiB");
 }
 
@@ -50,7 +55,8 @@ fn includes() {
     assert_over(chain, "include depth limit of 16");
     let fan = (0..12).fold(Project::spec("include: 0.yaml"), |project, n| {
         let entry = format!("{{file: {}.yaml, with: {{v: 1}}}}, ", n + 1).repeat(9);
-        project.file(&format!("{n}.yaml"), format!("vars: {{v: {{default: 0}}}}\ninclude: [{entry}]"))
+        project
+            .file(&format!("{n}.yaml"), format!("vars: {{v: {{default: 0}}}}\ninclude: [{entry}]"))
     });
     assert_over(fan.file("12.yaml", "vars: {v: {}}"), "limit of 1,000 includes");
 }
@@ -80,7 +86,8 @@ fn templates() {
 fn decompression() {
     let mut encoder = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
     encoder.write_all(&vec![0; 1 << 20]).unwrap();
-    let bomb = base64::engine::general_purpose::STANDARD.encode(encoder.finish().unwrap().repeat(20));
+    let bomb =
+        base64::engine::general_purpose::STANDARD.encode(encoder.finish().unwrap().repeat(20));
     let spec = format!("files: [{{path: /f, encoding: gzip+base64, content: {bomb}}}]");
     assert_over(Project::spec(spec), "decompressed size limit of 16 MiB");
 }

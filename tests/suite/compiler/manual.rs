@@ -10,7 +10,10 @@ use crate::support::tools::repository;
 
 fn pages() -> Vec<(PathBuf, String)> {
     let folders = ["docs", "docs/diagnostics", "terraform", ""].map(repository);
-    let files = folders.iter().flat_map(|folder| fs::read_dir(folder).unwrap()).map(|it| it.unwrap().path());
+    let files = folders
+        .iter()
+        .flat_map(|folder| fs::read_dir(folder).unwrap())
+        .map(|it| it.unwrap().path());
     let pages = files.filter(|path| path.extension().is_some_and(|extension| extension == "md"));
     pages.map(|path| (path.clone(), fs::read_to_string(path).unwrap())).collect()
 }
@@ -30,7 +33,9 @@ fn every_example_builds_without_a_warning_and_suits_the_schema() {
         for example in examples(&page) {
             // An example that starts with a file name is there for later ones to include.
             let name = example.lines().next().and_then(|line| line.strip_prefix("# "));
-            let name = name.filter(|name| name.ends_with(".yaml") && !name.contains(' ')).unwrap_or("spec.yaml");
+            let name = name
+                .filter(|name| name.ends_with(".yaml") && !name.contains(' '))
+                .unwrap_or("spec.yaml");
             project = project.file(name, example);
             let run = project.ucc(["build", name, "--deny-warnings"]);
             assert_eq!(run.status, 0, "{}:\n{example}\n{}", path.display(), run.stderr);
@@ -57,11 +62,16 @@ fn every_link_leads_to_a_file() {
 fn every_key_has_a_description_and_a_place_in_the_manual() {
     fn keys(schema: &Value, found: &mut Vec<(String, bool)>) {
         for (key, property) in schema["properties"].as_object().into_iter().flatten() {
-            found.push((key.clone(), property["description"].as_str().is_some_and(|it| !it.is_empty())));
+            found.push((
+                key.clone(),
+                property["description"].as_str().is_some_and(|it| !it.is_empty()),
+            ));
             keys(property, found);
         }
         let inner = ["items", "additionalProperties"].iter().filter_map(|key| schema.get(key));
-        inner.chain(schema["anyOf"].as_array().into_iter().flatten()).for_each(|it| keys(it, found));
+        inner
+            .chain(schema["anyOf"].as_array().into_iter().flatten())
+            .for_each(|it| keys(it, found));
     }
     let manual: String = pages().into_iter().map(|(_, page)| page).collect();
     let mut found = Vec::new();
@@ -69,24 +79,33 @@ fn every_key_has_a_description_and_a_place_in_the_manual() {
     assert!(found.len() > 100);
     for (key, is_described) in found {
         assert!(is_described, "{key} has no description");
-        assert!(manual.contains(&format!("{key}`")) || manual.contains(&format!("{key}:")), "{key}");
+        assert!(
+            manual.contains(&format!("{key}`")) || manual.contains(&format!("{key}:")),
+            "{key}"
+        );
     }
 }
 
 #[test]
 fn the_readme_shows_a_real_diagnostic() {
     let readme = fs::read_to_string(repository("README.md")).unwrap();
-    let fixture = fs::read_to_string(repository("fixtures/diagnostics/content-type-not-allowed.stderr")).unwrap();
-    let printed = fixture.split_once('\n').unwrap().1.replace("content-type-not-allowed.yaml", "spec.yaml");
+    let fixture =
+        fs::read_to_string(repository("fixtures/diagnostics/content-type-not-allowed.stderr"))
+            .unwrap();
+    let printed =
+        fixture.split_once('\n').unwrap().1.replace("content-type-not-allowed.yaml", "spec.yaml");
     assert!(readme.contains(&printed), "{printed}");
 }
 
 #[test]
 fn the_providers_page_has_every_limit() {
     let page = fs::read_to_string(repository("docs/providers.md")).unwrap().replace(',', "");
-    let providers: Vec<Value> = serde_yaml::from_str(&fs::read_to_string(repository("data/providers.yaml")).unwrap()).unwrap();
+    let providers: Vec<Value> =
+        serde_yaml::from_str(&fs::read_to_string(repository("data/providers.yaml")).unwrap())
+            .unwrap();
     for name in providers.iter().map(|provider| provider["name"].as_str().unwrap()) {
-        let report = Project::spec("{}").ucc(["size", "spec.yaml", "--json", "--provider", name]).json();
+        let report =
+            Project::spec("{}").ucc(["size", "spec.yaml", "--json", "--provider", name]).json();
         let limit = report["limit"].as_u64().map_or("none".to_owned(), |limit| limit.to_string());
         assert!(page.contains(&format!("| `{name}` | {limit} |")), "{name}: {limit}");
     }

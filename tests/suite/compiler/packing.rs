@@ -8,7 +8,10 @@ use crate::support::{Project, corpus};
 
 fn with_files(files: &[(&str, String)]) -> Project {
     let entry = |(path, text): &(&str, String)| serde_json::json!({"path": path, "content": text});
-    Project::spec(format!("os: debian-13\nfiles: {}", files.iter().map(entry).collect::<serde_json::Value>()))
+    Project::spec(format!(
+        "os: debian-13\nfiles: {}",
+        files.iter().map(entry).collect::<serde_json::Value>()
+    ))
 }
 
 #[test]
@@ -27,24 +30,36 @@ fn auto_keeps_plain_text_to_the_last_byte() {
 
 #[test]
 fn the_refusal_names_only_remedies_that_are_enough() {
-    let comments: String = noise(40_000).as_bytes().chunks(70).map(|it| format!("# {}\n", str::from_utf8(it).unwrap())).collect();
-    let project = with_files(&[("/opt/a.sh", format!("#!/bin/sh\n{comments}true\n")), ("/small", "x".into())]);
+    let comments: String = noise(40_000)
+        .as_bytes()
+        .chunks(70)
+        .map(|it| format!("# {}\n", str::from_utf8(it).unwrap()))
+        .collect();
+    let project = with_files(&[
+        ("/opt/a.sh", format!("#!/bin/sh\n{comments}true\n")),
+        ("/small", "x".into()),
+    ]);
     let stderr = project.build(&[]).refused("over-limit");
     for expected in ["16,384", "file /opt/a.sh", "--minify", "fetch `/opt/a.sh`,", "--offload"] {
         assert!(stderr.contains(expected), "{expected}: {stderr}");
     }
     project.build(&["--minify"]).bytes();
 
-    let stderr = with_files(&[("/key", format!("x{}", noise(40_000)))]).build(&["--compression", "none"]).refused("over-limit");
+    let stderr = with_files(&[("/key", format!("x{}", noise(40_000)))])
+        .build(&["--compression", "none"])
+        .refused("over-limit");
     assert!(!stderr.contains("--minify") && !stderr.contains("compression: auto"), "{stderr}");
-    let stderr = with_files(&[("/f", "ab ".repeat(9000))]).build(&["--compression", "none"]).refused("over-limit");
+    let stderr = with_files(&[("/f", "ab ".repeat(9000))])
+        .build(&["--compression", "none"])
+        .refused("over-limit");
     assert!(stderr.contains("compression: auto"), "{stderr}");
 }
 
 #[test]
 fn size_shares_out_the_compressed_bytes() {
     let text = format!("x{}", noise(4000));
-    let project = with_files(&[("/first", text.clone()), ("/copy", text), ("/repeats", "ab ".repeat(2000))]);
+    let project =
+        with_files(&[("/first", text.clone()), ("/copy", text), ("/repeats", "ab ".repeat(2000))]);
     let report = project.ucc(["size", "spec.yaml", "--json"]).json();
     let inputs = report["inputs"].as_array().unwrap();
     let share = |input: &serde_json::Value| input["compressed"].as_u64().unwrap() as usize;
@@ -64,7 +79,14 @@ fn a_stub_is_small_and_holds_the_hash_of_its_payload() {
     use sha2::{Digest, Sha256};
     let project = with_files(&[("/key", format!("x{}", noise(60_000)))]);
     for format in ["cloud-config", "ignition", "shell"] {
-        let options = ["--format", format, "--offload", "payload", "--offload-url", "https://a.example/p?b=1&c"];
+        let options = [
+            "--format",
+            format,
+            "--offload",
+            "payload",
+            "--offload-url",
+            "https://a.example/p?b=1&c",
+        ];
         let stub = project.build(&options).text();
         let hash = hex::encode(Sha256::digest(std::fs::read(project.path("payload")).unwrap()));
         assert!(stub.len() < 1500 && stub.contains(&hash), "{stub}");
@@ -88,7 +110,10 @@ fn the_workloads_meet_their_size_targets() {
         ("scripts", "--format=ignition", 24_470, 0.66),
     ] {
         let spec = format!("{workload}.yaml");
-        let size = project.ucc(["build", &spec, options, "--compression=gzip", "--limit=99999"]).bytes().len();
+        let size = project
+            .ucc(["build", &spec, options, "--compression=gzip", "--limit=99999"])
+            .bytes()
+            .len();
         assert!(size as f64 <= f64::from(peer) * most, "{workload} {options}: {size}");
     }
 }

@@ -5,11 +5,12 @@ use serde_json::json;
 use crate::support::{Project, Run};
 
 fn build(head: &str, parts: &[(&str, &str, &str)]) -> Run {
-    let part = |(index, (kind, phase, content)): (usize, &(&str, &str, &str))| {
-        json!({"name": format!("p{index}"), "type": kind, "phase": phase, "content": content})
-    };
+    let part = |(index, (kind, phase, content)): (usize, &(&str, &str, &str))| json!({"name": format!("p{index}"), "type": kind, "phase": phase, "content": content});
     let parts: serde_json::Value = parts.iter().enumerate().map(part).collect();
-    Project::spec(format!("preKubeadmCommands: [kubeadm join]\n{head}\nadditionalUserData: {parts}")).build(&[])
+    Project::spec(format!(
+        "preKubeadmCommands: [kubeadm join]\n{head}\nadditionalUserData: {parts}"
+    ))
+    .build(&[])
 }
 
 #[test]
@@ -17,10 +18,18 @@ fn no_part_can_erase_the_bootstrap() {
     let config = "text/cloud-config";
     for part in [
         (config, "after", "merge_how: dict(replace)+list()+str()\nruncmd: [a]"),
-        (config, "after", "merge_type: [{name: list, settings: [replace]}, {name: dict, settings: [recurse_list]}]\nruncmd: [a]"),
+        (
+            config,
+            "after",
+            "merge_type: [{name: list, settings: [replace]}, {name: dict, settings: [recurse_list]}]\nruncmd: [a]",
+        ),
         (config, "before", "merge_how: list(append)\nruncmd: [a]"),
         (config, "before", "runcmd:\n"),
-        ("text/jinja2", "after", "## template: jinja\n#cloud-config\nmerge_how: dict(replace)\nruncmd: ['{{ v1.region }}']"),
+        (
+            "text/jinja2",
+            "after",
+            "## template: jinja\n#cloud-config\nmerge_how: dict(replace)\nruncmd: ['{{ v1.region }}']",
+        ),
         ("text/x-include-url", "after", "https://example.com/more"),
         ("text/cloud-config-archive", "after", "- \"merge_how: dict(replace)\\nruncmd: [a]\""),
     ] {
@@ -50,7 +59,11 @@ fn the_allow_list_holds_for_the_type_that_cloud_init_will_see() {
     ] {
         build(&only(allowed), &[part]).refused("content-type-not-allowed");
     }
-    let text = build(&only("text/x-shellscript"), &[("Text/X-Shellscript; charset=utf-8", "before", "#!/bin/sh")]).text();
+    let text = build(
+        &only("text/x-shellscript"),
+        &[("Text/X-Shellscript; charset=utf-8", "before", "#!/bin/sh")],
+    )
+    .text();
     assert!(text.contains("\nContent-Type: text/x-shellscript\n"), "{text}");
 }
 

@@ -29,7 +29,11 @@ fn every_form_of_a_spec_gives_the_same_bytes() {
         CLEAN.replace("debian-13", "Debian-13").replace("cloud-config", "CLOUD-CONFIG").into(),
         CLEAN.replace("[jq]", "jq").into(),
         CLEAN.replace("/etc/a", "/etc//./a").into(),
-        format!("x-private: &p {{permissions: 600}}\n{}", CLEAN.replace("permissions: \"0600\"", "<<: *p")).into(),
+        format!(
+            "x-private: &p {{permissions: 600}}\n{}",
+            CLEAN.replace("permissions: \"0600\"", "<<: *p")
+        )
+        .into(),
     ];
     let expected = Project::spec(CLEAN).build(&[]).text();
     for form in forms {
@@ -42,14 +46,19 @@ fn every_form_of_a_spec_gives_the_same_bytes() {
 #[test]
 fn paths_may_hold_spaces_and_accents() {
     let spec = "files: [{path: /f, contentFrom: {file: 'mes données\\à lire.txt'}}]";
-    let project = Project::new().file("mon été/a b.yaml", spec).file("mon été/mes données/à lire.txt", "x");
+    let project =
+        Project::new().file("mon été/a b.yaml", spec).file("mon été/mes données/à lire.txt", "x");
     assert_eq!(content(project.ucc(["build", "mon été/a b.yaml"])), "x");
 }
 
 #[test]
 fn a_text_file_is_normalised_and_a_binary_one_is_exact() {
     let build = |bytes: &[u8]| {
-        content(Project::spec("files: [{path: /f, contentFrom: {file: f}}]").file("f", bytes).build(&[]))
+        content(
+            Project::spec("files: [{path: /f, contentFrom: {file: f}}]")
+                .file("f", bytes)
+                .build(&[]),
+        )
     };
     assert_eq!(build(b"\xef\xbb\xbfa\r\nb\r\n"), "a\nb\n");
     assert_eq!(build(b"\xe9\r\n"), "6Q0K");
@@ -58,7 +67,11 @@ fn a_text_file_is_normalised_and_a_binary_one_is_exact() {
 #[test]
 fn a_values_file_may_be_saved_in_any_form() {
     let project = || Project::spec("vars: {v: {}}\nfiles: [{path: /f, content: '${{ v }}'}]");
-    for form in [utf16("v: 1.30\n", u16::to_le_bytes), "\u{feff}---\r\nv: 1.30\r\n".into(), r#"{"v": 1.30}"#.into()] {
+    for form in [
+        utf16("v: 1.30\n", u16::to_le_bytes),
+        "\u{feff}---\r\nv: 1.30\r\n".into(),
+        r#"{"v": 1.30}"#.into(),
+    ] {
         assert_eq!(content(project().file("v", form).build(&["--values", "v"])), "1.30");
     }
 }
@@ -75,7 +88,11 @@ fn an_ambiguous_form_is_refused_with_its_cause() {
         ("variant: flatcar\nversion: 1.0.0\n", "not-a-spec", "Butane"),
         ("runcmd: [ls]\n", "not-a-spec", "cloud-config"),
         (r#"{"ignition": {"version": "3.3.0"}}"#, "not-a-spec", "Ignition"),
-        ("hostname: a\n<<<<<<< ours\nos: flatcar\n=======\n>>>>>>> theirs\n", "yaml-syntax", "merge conflict"),
+        (
+            "hostname: a\n<<<<<<< ours\nos: flatcar\n=======\n>>>>>>> theirs\n",
+            "yaml-syntax",
+            "merge conflict",
+        ),
         ("packages: [${{ name }}]\n", "yaml-syntax", "in quotes"),
         ("preKubeadmCommands:\n- [ -f /x ]\n", "command-not-text", "one word"),
         ("preKubeadmCommands:\n- ! grep swap /etc/fstab\n", "yaml-syntax", "tag"),

@@ -27,7 +27,10 @@ fn values_are_printed_as_typed() {
     let vars = "{a: {default: 1.30}, b: {type: bool, default: YES}, c: {default: no}, \
                 d: {default: [0644, 1.10]}, e: {type: int, default: 2}, f: {type: number, default: 0.50}}";
     let text = "${{ a }} ${{ b }} ${{ c }} ${{ d | join(',') }} ${{ e + 1 }} ${{ f }}";
-    assert_eq!(content(Project::spec(file_with(vars, text)).build(&[])), "1.30 true no 0644,1.10 3 0.50");
+    assert_eq!(
+        content(Project::spec(file_with(vars, text)).build(&[])),
+        "1.30 true no 0644,1.10 3 0.50"
+    );
 }
 
 #[test]
@@ -49,7 +52,8 @@ fn a_value_is_never_structure_or_a_template() {
 
 #[test]
 fn a_list_variable_fills_a_list() {
-    let project = Project::spec("vars: {g: {type: list}}\nusers:\n- name: a\n  groups: [adm, '${{ g }}']");
+    let project =
+        Project::spec("vars: {g: {type: list}}\nusers:\n- name: a\n  groups: [adm, '${{ g }}']");
     for value in ["g=b,c", "g=[b, c]", r#"g=["b","c"]"#] {
         let built = config(project.build(&["--set", value]));
         assert_eq!(built["users"][1]["groups"], serde_json::json!(["adm", "b", "c"]));
@@ -96,15 +100,23 @@ fn when_keeps_or_drops_an_entry() {
     assert_eq!(content(project.build(&[])), "cpu");
     assert_eq!(content(project.build(&["--set", "gpu=True"])), "gpu");
     project.build(&["--set", "gpu=maybe"]).refused("invalid-value");
-    refused("vars: {a: {type: string, default: 'false'}}\nfiles: [{path: /f, when: a}]", "wrong-type");
+    refused(
+        "vars: {a: {type: string, default: 'false'}}\nfiles: [{path: /f, when: a}]",
+        "wrong-type",
+    );
 }
 
 #[test]
 fn a_template_file_is_expanded_and_its_faults_point_into_it() {
-    let spec = "vars: {v: {default: x}}\nfiles: [{path: /f, contentFrom: {file: t, template: true}}]";
+    let spec =
+        "vars: {v: {default: x}}\nfiles: [{path: /f, contentFrom: {file: t, template: true}}]";
     assert_eq!(content(Project::spec(spec).file("t", "a\r\n${{ v }}\r\n").build(&[])), "a\nx\n");
-    let stderr = Project::spec(spec).file("t", "a\n ${{ w }}\n").build(&[]).refused("undefined-variable");
-    assert!(stderr.contains("--> t:2:6") && stderr.contains("included from spec.yaml:2:"), "{stderr}");
+    let stderr =
+        Project::spec(spec).file("t", "a\n ${{ w }}\n").build(&[]).refused("undefined-variable");
+    assert!(
+        stderr.contains("--> t:2:6") && stderr.contains("included from spec.yaml:2:"),
+        "{stderr}"
+    );
     let literal = spec.replace(", template: true", "");
     assert_eq!(content(Project::spec(literal).file("t", "${{ w }}").build(&[])), "${{ w }}");
 }
@@ -123,7 +135,11 @@ fn a_secret_shows_in_no_diagnostic() {
     for format in ["human", "json", "github"] {
         let run = project.build(&["--message-format", format]);
         assert_eq!(run.status, 1);
-        assert!(!run.stderr.contains("hunter") && !run.stderr.contains("aHVudGVy"), "{}", run.stderr);
+        assert!(
+            !run.stderr.contains("hunter") && !run.stderr.contains("aHVudGVy"),
+            "{}",
+            run.stderr
+        );
     }
     assert!(project.build(&["--show-secrets"]).stderr.contains("hunter two"));
 }
