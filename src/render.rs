@@ -184,7 +184,9 @@ fn excerpt(text: &str, span: Span) -> Range<usize> {
 fn snippet(text: &str, marks: Vec<Mark>) -> Snippet<'_, Annotation<'_>> {
     let first = marks.iter().map(|(_, range, _)| range.start).min().unwrap_or(0);
     let last = marks.iter().map(|(_, range, _)| range.end).max().unwrap_or(0);
-    let start = text[..first].rfind('\n').map_or(0, |at| at + 1);
+    // A fault at the very end of a file is shown on its last line.
+    let before = if first == text.len() { text.trim_end() } else { &text[..first] };
+    let start = before.rfind('\n').map_or(0, |at| at + 1);
     let rest = text[last..].split('\n').next().unwrap_or_default();
     let shift =
         |(kind, range, label): Mark| kind.span(range.start - start..range.end - start).label(label);
