@@ -125,7 +125,10 @@ fn unsupported(
     if let Some(list) = outside(&supports.formats, &target.format) {
         return Some((format!("the format `{}`", target.format), list));
     }
-    let (Versions { from, to, .. }, version) = (supports.kubernetes.as_ref()?, version?);
+    let Versions { from, to, .. } = supports.kubernetes.as_ref()?;
+    let Some(version) = version else {
+        return Some(("a spec without `kubernetes.version`".into(), "only a known version".into()));
+    };
     let too_old = from.filter(|from| !version.is_at_least(from.major, from.minor));
     let too_new = to.filter(|to| !to.is_at_least(version.major, version.minor));
     let range =
