@@ -185,6 +185,15 @@ fn not_user_data(name: &str, text: &str, start: Span) -> Diagnostic {
             .help("check the command that wrote it, and that the instance has user-data");
     }
     let fault = error(format!("`{name}` is not user-data that cloud-init or Ignition reads"));
+    let body = text.trim_start();
+    if body.starts_with("```") {
+        return fault.help("remove the lines of backticks, which came along from Markdown");
+    }
+    if body.starts_with(['{', '/'])
+        && let Err(error) = serde_json::from_str::<Json>(body)
+    {
+        return fault.help(format!("if it is JSON, mend that: {error}"));
+    }
     match crate::recognise::other_kind(text) {
         Some(("a cloud-config", _)) => fault.help("make `#cloud-config` its first line"),
         Some(("a Butane config", _)) => fault.help("`ucc import` turns Butane into a spec"),

@@ -52,6 +52,13 @@ pub(crate) fn text(input: &Input, decoded: &Decoded, cx: &Context) -> String {
         let _ = writeln!(losses, "  and {} more", grouped(more));
     }
     section(&mut out, "Dropped or overwritten", &losses);
+    let reasons = decoded
+        .leftovers
+        .reasons
+        .iter()
+        .take(limits::DIAGNOSTICS)
+        .map(|reason| vec![safe(&place(reason.span, cx).unwrap_or_default()), safe(reason)]);
+    section(&mut out, "Shown as settings", &table(reasons.collect()));
     let all =
         [items(&decoded.shown_machine()), leftover_items(&decoded.leftovers.entries)].concat();
     let machine =

@@ -82,3 +82,10 @@ fn butane_is_compared_as_its_ignition() {
     assert_eq!(super::diff(butane, "files: [{path: /a, content: x}]", &[]).status, 0);
     assert_eq!(super::diff(butane, "files: [{path: /a, content: z}]", &[]).status, 1);
 }
+
+#[test]
+fn the_reason_for_a_setting_is_named() {
+    let config = json!({"ignition": {}, "storage": {"files": [{"path": "/a", "mode": "0644"}]}});
+    let text = inspect(config.to_string(), &[]).text();
+    assert!(text.contains("Shown as settings\n  blob:1:56  `mode` is not a number\n"), "{text}");
+}

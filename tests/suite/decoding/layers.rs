@@ -72,7 +72,9 @@ fn every_saved_form_gives_the_same_machine() {
 #[test]
 fn what_is_not_user_data_is_refused_with_its_cause() {
     let packed = gzip(CONFIG);
-    let cases: [(Vec<u8>, &str, &str); 8] = [
+    let cases: [(Vec<u8>, &str, &str); 10] = [
+        (format!("```yaml\n{CONFIG}```\n").into(), "not-user-data", "Markdown"),
+        (r#"{"UserData": {},}"#.into(), "not-user-data", "trailing comma"),
         ("".into(), "not-user-data", "empty"),
         (r#"{"InstanceId": "i-0abc", "UserData": {}}"#.into(), "not-user-data", "empty"),
         ("files: []\n".into(), "not-user-data", "ucc build"),
