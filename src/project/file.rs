@@ -6,8 +6,8 @@ use super::settings::{List, Settings, is_spelling};
 use crate::context::Context;
 use crate::diagnostic::{Code, Diagnostic, nearest};
 use crate::shape::{Shape, Text, record};
-use crate::spec::ApiVersion;
-use crate::target::{Format, Provider, System};
+use crate::spec::{ApiVersion, SystemName};
+use crate::target::{Format, Provider};
 use crate::yaml::{Entry, Node, Value};
 
 record! {
@@ -40,7 +40,7 @@ record! {
         /// The languages of the output.
         "format" formats: List<Format>,
         /// The operating systems.
-        "os" systems: List<&'static System>,
+        "os" systems: List<SystemName>,
         /// The providers.
         "provider" providers: List<&'static Provider>,
         /// Combinations to leave out. An entry matches by the keys that it has.
@@ -52,7 +52,7 @@ record! {
         /// The language of the output.
         "format" format: Option<Format>,
         /// The operating system.
-        "os" os: Option<&'static System>,
+        "os" os: Option<SystemName>,
         /// The provider.
         "provider" provider: Option<&'static Provider>,
     }

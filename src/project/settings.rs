@@ -10,8 +10,8 @@ use crate::context::Context;
 use crate::diagnostic::{Code, Diagnostic};
 use crate::options::Options;
 use crate::shape::{Fields, Named, Shape, record};
-use crate::spec::Role;
-use crate::target::{Compression, Format, Provider, System, Version};
+use crate::spec::{Role, SystemName};
+use crate::target::{Compression, Format, Provider, Version};
 use crate::yaml::Node;
 
 record! {
@@ -20,7 +20,7 @@ record! {
         /// The language of the output.
         "format" format: Option<Format>,
         /// The operating system.
-        "os" os: Option<&'static System>,
+        "os" os: Option<SystemName>,
         /// Sets the size limit and what the channel can carry.
         "provider" provider: Option<&'static Provider>,
         /// The most bytes of payload, before any base64.
@@ -85,7 +85,7 @@ impl Settings {
         };
         let own = Options {
             format: self.format,
-            os: self.os.map(|os| os.name.clone()),
+            os: self.os.as_ref().map(|os| os.0.to_string()),
             provider: self.provider,
             limit: self.limit,
             compression: self.compression,

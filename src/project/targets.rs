@@ -12,7 +12,7 @@ use crate::diagnostic::{Code, Diagnostic, grouped};
 use crate::options::Options;
 use crate::shape::Text;
 use crate::source::Span;
-use crate::target::Format;
+use crate::target::{Format, System};
 use crate::yaml;
 
 /// Targets in one project, with every matrix multiplied out.
@@ -93,22 +93,22 @@ impl Maker<'_> {
         };
         let spec = spec.clone().map(|name| relative_to(self.folder, &name));
         let stem = || spec.span.with(spec.file_stem().unwrap_or_default().to_string_lossy().into());
-        let base_name = valid_name(target.name.clone().unwrap_or_else(stem), cx)?;
+        let base_name = target.name.clone().unwrap_or_else(stem);
         let settings = target.options.clone().unwrap_or_default();
         let own = settings.over(self.default_options.clone(), self.folder);
         let values = [&self.default_values[..], &settings.values(self.folder), &self.last_values];
 
-        let job = |cell: Cell| {
-            let name = format!("{base_name}{}", cell.suffix());
+        let job = |cell: Cell, cx: &mut Context| {
+            let name = valid_name(base_name.clone().map(|name| name + &cell.suffix()), cx)?.value;
             let Cell { format, os, provider, .. } = cell;
-            let os = os.map(|os| os.name.clone());
+            let os = os.map(|os| os.0.value);
             let combined =
                 overlay(own.clone(), Options { format, os, provider, ..Options::default() });
             let mut options = overlay(combined, self.overrides.clone());
             options.offload_url = options.offload_url.map(|url| url.replace(NAME_MARK, &name));
             options.offload =
                 options.offload.map(|path| path.to_string_lossy().replace(NAME_MARK, &name).into());
-            Job {
+            Some(Job {
                 golden: self.golden_dir.join(&name).with_added_extension(golden::EXTENSION),
                 name,
                 target: base_name.to_string(),
@@ -116,10 +116,10 @@ impl Maker<'_> {
                 options,
                 values: values.concat(),
                 shared: self.shared.clone(),
-            }
+            })
         };
         let matrix = self.matrix(target, &settings, cx)?;
-        Some(matrix.cells(room, target.span, cx)?.into_iter().map(job).collect())
+        matrix.cells(room, target.span, cx)?.into_iter().map(|cell| job(cell, cx)).collect()
     }
 
     /// The target's own matrix, or the axes of the default one that its options leave open.
@@ -146,8 +146,8 @@ impl Matrix {
 
     /// Every combination that is not excluded. Without axes there is one, which sets nothing.
     fn cells(&self, room: usize, target: Span, cx: &mut Context) -> Option<Vec<Cell>> {
-        fn axis<T: Copy>(values: &[T]) -> Vec<Option<T>> {
-            if values.is_empty() { vec![None] } else { values.iter().copied().map(Some).collect() }
+        fn axis<T: Clone>(values: &[T]) -> Vec<Option<T>> {
+            if values.is_empty() { vec![None] } else { values.iter().cloned().map(Some).collect() }
         }
         if self.size().iter().fold(1, |all: usize, count| all.saturating_mul(*count.max(&1))) > room
         {
@@ -159,7 +159,7 @@ impl Matrix {
         let mut cells = Vec::new();
         for format in axis(&self.formats.0) {
             for os in axis(&self.systems.0) {
-                let cell = |provider| Cell { format, os, provider, ..Cell::default() };
+                let cell = |provider| Cell { format, os: os.clone(), provider, ..Cell::default() };
                 cells.extend(axis(&self.providers.0).into_iter().map(cell));
             }
         }
@@ -174,10 +174,11 @@ impl Matrix {
 }
 
 impl Cell {
-    fn names(&self) -> [Option<&'static str>; 3] {
+    fn names(&self) -> [Option<&str>; 3] {
         [
             self.format.map(|format| Format::NAMES[format as usize]),
-            self.os.map(|os| os.name.as_str()),
+            // A catalog may have names of its own.
+            self.os.as_ref().map(|os| System::named(&os.0).map_or(os.0.as_str(), |it| &it.name)),
             self.provider.map(|provider| provider.name.as_str()),
         ]
     }
