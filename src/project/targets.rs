@@ -197,13 +197,12 @@ impl Cell {
 
 /// A name becomes a file's name on any host, so it cannot lead out of its folder.
 fn valid_name(name: Text, cx: &mut Context) -> Option<Text> {
-    let is_allowed = |c: char| c.is_alphanumeric() || "._-+ ".contains(c);
-    let is_edge = |c: char| c.is_alphanumeric() || c == '_';
-    if name.chars().all(is_allowed) && name.starts_with(is_edge) && name.ends_with(is_edge) {
+    let is_refused = |c: char| c.is_control() || r#"/\:*?"<>|"#.contains(c);
+    if !name.is_empty() && !name.contains(is_refused) && name.trim_matches(['.', ' ']) == *name {
         return Some(name);
     }
     let message = format!("`{name}` cannot be the name of a target");
-    let cure = "set `name` to letters and digits, with `.`, `_`, `-`, `+` or spaces between them";
+    let cure = r#"set `name` to a file name: none of / \ : * ? " < > |, and no `.` at either end"#;
     cx.fail(Diagnostic::error(Code::INVALID_VALUE, name.span, message).help(cure))
 }
 

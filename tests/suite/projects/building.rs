@@ -140,6 +140,13 @@ fn every_failure_is_reported_once_and_in_order() {
 }
 
 #[test]
+fn a_name_may_be_in_any_script() {
+    let name = "cafe\u{301} नमस्ते";
+    let project = project(format!("targets: [{{name: {name}, spec: spec.yaml}}]"));
+    assert_eq!(Vec::from_iter(built(&project, &[]).into_keys()), [name]);
+}
+
+#[test]
 fn only_size_gives_status_3() {
     build_all(&project("targets: [{spec: spec.yaml, limit: 10}]"), &[]).refused("over-limit");
 }
