@@ -51,7 +51,6 @@ pub(super) fn syntax_error(text: &str, file: FileId, offset: usize, reason: &str
     let line_start = text[..offset].rfind('\n').map_or(0, |at| at + 1);
     let line = text[line_start..].lines().next().unwrap_or_default();
     let line_above = text[..line_start].lines().next_back().unwrap_or_default();
-    let error = |message: &str| Diagnostic::error(Code::YAML_SYNTAX, span, message);
 
     if reason.contains("recursion") || reason.contains("nesting") {
         let message =
@@ -74,24 +73,27 @@ pub(super) fn syntax_error(text: &str, file: FileId, offset: usize, reason: &str
     if let Some(fault) = lookalike(line, span).or_else(|| lookalike(line_above, span)) {
         return fault;
     }
-    let cure =
-        if ["<<<<<<<", "=======", ">>>>>>>"].iter().any(|mark| text.contains(&format!("\n{mark}")))
-        {
-            "the file holds the markers of a merge conflict: resolve it"
-        } else if line.contains("${{") && line.contains(['[', ','])
-            || line.contains(": {") && line.contains("${{")
-        {
-            "inside `[...]` or `{...}`, put a value that holds `${{ }}` in quotes"
-        } else if line.trim_start().starts_with("- [ ") || line.trim_start().starts_with("- [[") {
-            "a command that starts with `[` needs quotes around all of it"
-        } else if reason.contains("mapping values") {
-            "check the indentation; a value that holds `: ` needs quotes around all of it"
-        } else if reason.contains("escape") {
-            "inside double quotes, write a backslash as `\\\\`, or use single quotes"
-        } else {
-            "check the indentation and the quotes here and on the line above"
-        };
-    error(&format!("this is not valid YAML: {reason}")).help(cure)
+    Diagnostic::error(Code::YAML_SYNTAX, span, format!("this is not valid YAML: {reason}"))
+        .help(likely_cure(text, line, reason))
+}
+
+fn likely_cure(text: &str, line: &str, reason: &str) -> &'static str {
+    let is_in_flow = line.contains(['[', ',']) || line.contains(": {");
+    if text.trim_start().starts_with("```") {
+        "the file starts with a Markdown code fence: remove the lines of backticks"
+    } else if text.lines().any(|line| line.starts_with("<<<<<<<")) {
+        "the file holds the markers of a merge conflict: resolve it"
+    } else if line.contains("${{") && is_in_flow {
+        "inside `[...]` or `{...}`, put a value that holds `${{ }}` in quotes"
+    } else if ["- [ ", "- [["].iter().any(|start| line.trim_start().starts_with(start)) {
+        "a command that starts with `[` needs quotes around all of it"
+    } else if reason.contains("mapping values") {
+        "check the indentation; a value that holds `: ` needs quotes around all of it"
+    } else if reason.contains("escape") {
+        "inside double quotes, write a backslash as `\\\\`, or use single quotes"
+    } else {
+        "check the indentation and the quotes here and on the line above"
+    }
 }
 
 pub(super) fn key_is_not_text(text: &str, key: Span) -> Diagnostic {
