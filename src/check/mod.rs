@@ -1,8 +1,100 @@
-//! Finds the mistakes that would show at boot.
+//! Finds the mistakes that would show at boot, in a spec's machine or in anyone's user-data.
+//!
+//! An error is for what will fail or be dropped, and a doubt is a warning. A false alarm costs more
+//! trust than a miss, so a check that cannot see enough keeps quiet.
 
+// What the checks read.
+mod excerpt;
+mod script;
+mod shell;
+mod subject;
+
+// The checks.
+mod commands;
+mod configs;
+mod envelope;
+mod files;
+mod templates;
+mod units;
+mod users;
+
+pub(crate) use envelope::{lacks_marker, size};
+
+use self::subject::{Setting, Share, Subject};
 use crate::context::Context;
+use crate::decode::{Decoded, Part};
+use crate::diagnostic::Diagnostic;
 use crate::machine::Machine;
-use crate::target::Target;
+use crate::target::{Format, System, Target};
+use crate::yaml::Node;
 
-/// Checks a machine and its extra parts. One that was decoded from user-data has no target.
-pub(crate) fn machine(_machine: &Machine, _target: Option<&Target>, _cx: &mut Context) {}
+/// Checks the machine of a spec, and its extra parts.
+pub(crate) fn machine(machine: &Machine, target: Option<&Target>, cx: &mut Context) {
+    let format = target.map_or(Format::CloudConfig, |target| target.format);
+    let setting = Setting { format, os: target.map(|target| target.os), is_spec: true };
+    let mut losses = Vec::new();
+    let configs: Vec<Node> =
+        machine.parts.iter().filter_map(|part| configs::of_part(part, &mut losses, cx)).collect();
+    machine.parts.iter().for_each(|part| templates::part(&part.content_type, &part.content, cx));
+    let configs: Vec<&Node> = configs.iter().collect();
+    if machine.users.is_empty() && !machine.drops_default_user {
+        configs::default_user(&configs, cx);
+    }
+    let documents = Documents { all: configs.clone(), beside: configs, losses };
+    examine(Share { machine, is_lowered: true }, documents, setting, cx);
+}
+
+/// Checks decoded user-data that is meant for `os`, if that is known.
+pub(crate) fn user_data(decoded: &Decoded, os: Option<&'static System>, cx: &mut Context) {
+    // A lone script is as likely to be run by cloud-init as a part is.
+    let is_part = decoded.format == Format::Shell && !decoded.is_own;
+    let format = if is_part { Format::CloudConfig } else { decoded.format };
+    let (machine, is_lowered) = (&decoded.machine, decoded.is_own);
+    let is_written_by_user =
+        |part: &&Part| !is_lowered || machine.parts.iter().any(|it| it.content == part.text);
+    let parts: Vec<_> = decoded.parts.iter().filter(is_written_by_user).collect();
+    parts.iter().for_each(|part| templates::part(&part.content_type, &part.text, cx));
+    if !is_lowered {
+        envelope::check(decoded, cx);
+    }
+    if !is_lowered || machine.steps.is_empty() {
+        configs::default_user(&Vec::from_iter(&decoded.cloud_config), cx);
+    }
+    if let Some(config) = &decoded.ignition {
+        configs::ignition(config, &decoded.leftovers, os, cx);
+    }
+
+    // Each cloud-config is checked by itself, so that what a merge loses is checked too.
+    let rest = Machine { parts: machine.parts.clone(), ..Machine::default() };
+    let machine = if is_lowered || decoded.ignition.is_some() { machine } else { &rest };
+    let documents = Documents {
+        all: decoded.parts.iter().filter_map(|part| part.config.as_ref()).collect(),
+        beside: parts.iter().filter_map(|part| part.config.as_ref()).collect(),
+        losses: envelope::losses(&decoded.losses, &decoded.parts),
+    };
+    examine(Share { machine, is_lowered }, documents, Setting { format, os, is_spec: false }, cx);
+}
+
+/// The cloud-configs that go with a machine.
+struct Documents<'a> {
+    all: Vec<&'a Node>,
+    /// Those of them whose files and commands are not in the machine already.
+    beside: Vec<&'a Node>,
+    losses: Vec<Diagnostic>,
+}
+
+fn examine(own: Share, documents: Documents, setting: Setting, cx: &mut Context) {
+    let Documents { all, beside, mut losses } = documents;
+    let machines: Vec<Machine> = beside.iter().map(|config| configs::machine(config, cx)).collect();
+    let native = machines.iter().map(|machine| Share { machine, is_lowered: false });
+    let shares: Vec<Share> = std::iter::once(own).chain(native).collect();
+    let subject = Subject::new(setting, &shares, &all, cx);
+
+    configs::check(&subject, &mut losses, cx);
+    losses.into_iter().for_each(|loss| cx.report(loss));
+    commands::check(&subject, cx);
+    files::check(&subject, cx);
+    templates::check(&subject, cx);
+    units::check(&subject, cx);
+    users::check(&subject, cx);
+}

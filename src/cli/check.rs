@@ -1,10 +1,97 @@
 //! `ucc check`
 
-use super::console::{Console, Status};
+use std::path::{Path, PathBuf};
 
+use super::console::{Console, Status, read_input, with_environment};
+use crate::compile::{self, Input};
+use crate::context::Context;
+use crate::decode::{self, Decoded, Piece};
+use crate::diagnostic::Code;
+use crate::import::butane;
+use crate::options::Options;
+use crate::source::text;
+use crate::target::Format;
+use crate::{catalog, check, foreign};
+
+/// Find what would fail at boot, in a spec or in anyone's user-data
 #[derive(Debug, clap::Args)]
-pub(super) struct Args {}
+#[command(after_help = "Examples:\n  ucc check spec.yaml\n  \
+    ucc check user-data.gz config.ign --os debian-12 --provider aws\n  \
+    ucc check specs/*.yaml --deny-warnings --allow package-lock")]
+pub(super) struct Args {
+    /// Specs, Cluster API, kops or Butane files, or user-data in any wrapping. `-` is standard input
+    #[arg(required = true, value_name = "FILE")]
+    files: Vec<PathBuf>,
+    /// The folder of a Butane config's local files
+    #[arg(long, value_name = "DIR")]
+    files_dir: Option<PathBuf>,
+    #[command(flatten)]
+    options: Options,
+}
 
-pub(super) fn run(_args: Args, console: &Console) -> Status {
-    console.usage("this command is not built yet")
+pub(super) fn run(args: Args, console: &Console) -> Status {
+    let options = with_environment(args.options);
+    let files_dir = args.files_dir.as_deref();
+    let each = args.files.iter().map(|path| file(path, files_dir, &options, console));
+    each.fold(Status::Done, Status::and)
+}
+
+fn file(path: &Path, files_dir: Option<&Path>, options: &Options, console: &Console) -> Status {
+    let mut cx = Context::new(options.policy());
+    let Some(input) = read_input(path, &mut cx) else { return console.report(&cx) };
+    let text = text::decode(&input.bytes).unwrap_or_default();
+    let objects = objects(&input, &text, options);
+    if objects.len() < 2 {
+        return console.run(options, |cx| whole(&input, &text, files_dir, options, cx));
+    }
+    let each = objects.into_iter().map(|object| {
+        let options = Options { select: Some(object.clone()), ..options.clone() };
+        let mut cx = Context::new(options.policy());
+        compile::build(&input, &options, &mut cx);
+        let diagnostics = cx.diagnostics();
+        if diagnostics.iter().any(|it| it.code == Code::WINDOWS_NODE) {
+            console.say(&format!("{}: {object} is for Windows, and is not checked", input.name));
+            return Status::Done;
+        }
+        if !diagnostics.is_empty() {
+            console.say(&format!("{}: {object}", input.name));
+        }
+        console.report(&cx)
+    });
+    each.fold(Status::Done, Status::and)
+}
+
+/// What `--select` could name in a Cluster API or kops file, unless it is given.
+fn objects(input: &Input, text: &str, options: &Options) -> Vec<String> {
+    if options.select.is_some() || !foreign::is_manifest(text) {
+        return Vec::new();
+    }
+    // A fault in the file is reported when it is built.
+    let mut scratch = Context::default();
+    let file = scratch.sources.add(&input.name, input.path.as_deref(), text);
+    foreign::choices(file, options, &mut scratch)
+}
+
+fn whole(
+    input: &Input,
+    text: &str,
+    files_dir: Option<&Path>,
+    options: &Options,
+    cx: &mut Context,
+) -> Option<()> {
+    if butane::is_butane(text) {
+        let file = cx.add_text(&input.name, input.path.as_deref(), &input.bytes)?;
+        let config = butane::to_ignition(file, files_dir, cx)?;
+        let Piece { machine, leftovers, .. } = decode::ignition(&config);
+        let (format, ignition) = (Format::Ignition, Some(config));
+        let decoded = Decoded { format, ignition, machine, leftovers, ..Decoded::default() };
+        check::user_data(&decoded, catalog::system_of_option(options, cx), cx);
+    } else if decode::is_user_data(&input.bytes) {
+        let decoded = decode::decode(input, cx)?;
+        check::user_data(&decoded, catalog::system_of_option(options, cx), cx);
+        check::size(&input.name, &decoded, options, cx);
+    } else if !check::lacks_marker(&input.name, text, cx) {
+        compile::build(input, options, cx)?;
+    }
+    Some(())
 }

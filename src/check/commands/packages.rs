@@ -1,0 +1,62 @@
+//! Package commands that fail now and then, or wait for an answer.
+
+use crate::check::script::Stage;
+use crate::check::shell::Command;
+use crate::check::subject::Subject;
+use crate::context::Context;
+use crate::diagnostic::{Code, Diagnostic};
+
+const CHANGES: [&str; 7] =
+    ["install", "remove", "purge", "upgrade", "dist-upgrade", "full-upgrade", "autoremove"];
+/// Signs that the author has seen to the lock.
+const PRECAUTIONS: [&str; 4] = ["Lock::Timeout", "dpkg/lock", "apt-daily", "unattended-upgrades"];
+/// Signs that the question has a standing answer.
+const ANSWERS: [&str; 2] = ["Assume-Yes", "assumeyes"];
+
+pub(super) fn check(subject: &Subject, cx: &mut Context) {
+    let changes: Vec<_> =
+        subject.bootstrap_commands().filter(|it| changes_packages(it.1)).collect();
+    if changes.is_empty() {
+        return;
+    }
+    let users_texts = || {
+        let files = subject.contents.iter().map(|content| content.excerpt.text);
+        let configured =
+            subject.configs.iter().filter_map(|config| config.at("apt.conf")?.as_str());
+        files.chain(configured).chain(subject.scripts.iter().map(|script| script.text.as_str()))
+    };
+    let says = |signs: &[&str]| users_texts().any(|text| signs.iter().any(|it| text.contains(it)));
+
+    // One setting cures every such command, so the first stands for all. `apt` waits by itself.
+    let racing = changes.iter().find(|(script, command)| {
+        let is_retried = matches!(script.stage, Stage::Step(step) if step.retries > 0);
+        command.program() == "apt-get" && !command.in_loop && !is_retried
+    });
+    if let Some((script, command)) = racing.filter(|_| !says(&PRECAUTIONS)) {
+        let message = "`apt-get` fails at once if automatic updates hold the dpkg lock";
+        let at = script.at(&command.range, cx);
+        cx.report(
+            Diagnostic::warning(Code::PACKAGE_LOCK, at, message)
+                .help("add `-o DPkg::Lock::Timeout=300` to each call, or use the `packages` key"),
+        );
+    }
+    let asking = changes.iter().find(|(_, command)| asks(command));
+    if let Some((script, command)) = asking.filter(|_| !says(&ANSWERS)) {
+        let message = format!("`{}` may ask to go on, and no one can answer", command.program());
+        let at = script.at(&command.range, cx);
+        cx.report(Diagnostic::warning(Code::INTERACTIVE_COMMAND, at, message).help("add `-y`"));
+    }
+}
+
+fn changes_packages(command: &Command) -> bool {
+    matches!(command.program(), "apt-get" | "apt" | "yum" | "dnf")
+        && command.operands().any(|word| CHANGES.contains(&word))
+}
+
+fn asks(command: &Command) -> bool {
+    let may_answer = |word: &str| {
+        word.starts_with('$') || ["yes", "qq", "q=2", "assume"].iter().any(|it| word.contains(it))
+    };
+    let is_fed = command.before == crate::check::shell::Joint::Pipe;
+    !command.has_flag('y') && !is_fed && !command.arguments().any(may_answer)
+}

@@ -1,0 +1,88 @@
+//! Commands that are not what their author sees: cut by YAML, or changed by a word processor.
+
+use crate::check::script::{Script, Stage};
+use crate::check::shell::{self, Fault};
+use crate::context::Context;
+use crate::diagnostic::{Code, Diagnostic, Severity};
+use crate::source::Span;
+
+/// Reports each unquoted command whose tail YAML takes for a comment. True if that breaks a quote.
+pub(super) fn cut_at_hash(script: &Script, cx: &mut Context) -> bool {
+    if !matches!(script.stage, Stage::Step(_) | Stage::Runcmd | Stage::Boot) {
+        return false;
+    }
+    let mut is_broken = false;
+    for (_, piece) in &script.pieces {
+        let (span, typed) = (piece.span, cx.sources.slice(piece.span));
+        let Some(after) = cx.sources[span.file].text.get(span.range().end..) else { continue };
+        let comment = after.trim_start_matches([' ', '\t']);
+        if !comment.starts_with('#') || typed.starts_with(['"', '\'', '[', '{']) {
+            continue;
+        }
+        let start = span.range().end + after.len() - comment.len();
+        let comment = comment.lines().next().unwrap_or_default().trim_end();
+        let whole = format!("{typed} {comment}");
+        let breaks_quote = matches!(shell::scan(typed).fault, Some(Fault::Unclosed(..)))
+            && shell::scan(&whole).fault.is_none();
+        if !breaks_quote && !looks_like_text(typed, comment) {
+            continue;
+        }
+        is_broken |= breaks_quote;
+        let (severity, cure) = match breaks_quote {
+            true => (Severity::Error, format!("put it in quotes: '{}'", whole.replace('\'', "''"))),
+            false => (
+                Severity::Warning,
+                "quote the `#` for the shell and the command for YAML; start a comment with `# `"
+                    .into(),
+            ),
+        };
+        let at = Span::new(span.file, start..start + comment.len());
+        let message = "YAML takes this for a comment, and cuts the command here";
+        cx.report(Diagnostic::new(severity, Code::COMMAND_CUT_AT_HASH, at, message).help(cure));
+    }
+    is_broken
+}
+
+/// `#7` and `echo see #ops` are text. `# note` and `make #note` are comments.
+fn looks_like_text(command: &str, comment: &str) -> bool {
+    let prints = ["echo ", "printf ", "logger "].iter().any(|it| command.starts_with(it));
+    match comment.chars().nth(1) {
+        None | Some(' ' | '\t' | '#') => false,
+        Some(first) if first.is_alphabetic() => {
+            comment.contains(" >") || prints && !command.contains(['>', '|', '"', '\''])
+        }
+        Some(_) => true,
+    }
+}
+
+/// Reports the first character outside quotes that only looks like the shell's own.
+pub(super) fn lookalikes(script: &Script, cx: &mut Context) {
+    if script.text.is_ascii() {
+        return;
+    }
+    let words = script.commands().flat_map(|it| it.assignments.iter().chain(&it.words));
+    let found = words.into_iter().find_map(|word| {
+        let typed = &script.text[word.range.clone()];
+        let bare = typed.split(['\'', '"', '`', '(']).next().unwrap_or_default();
+        bare.char_indices().find_map(|(at, c)| {
+            let (name, meant) = match c {
+                '\u{2018}' => ("a curly quote", "`'`"),
+                '\u{201c}' | '\u{201d}' | '\u{201e}' => ("a curly quote", "`\"`"),
+                '\u{2013}' | '\u{2014}' | '\u{2212}' if at == 0 && bare.len() > c.len_utf8() => {
+                    ("a long dash", "`-` or `--`")
+                }
+                '\u{a0}' | '\u{2007}' | '\u{202f}' | '\u{3000}' => ("an unusual space", "a space"),
+                '\u{200b}' | '\u{2060}' | '\u{feff}' => ("an invisible character", "nothing"),
+                _ => return None,
+            };
+            Some((word.range.start + at, c, name, meant))
+        })
+    });
+    let Some((start, c, name, meant)) = found else { return };
+    let message = format!("the shell takes {name} (U+{:04X}) for part of a word", c as u32);
+    let at = script.at(&(start..start + c.len_utf8()), cx);
+    cx.report(
+        Diagnostic::warning(Code::LOOKALIKE_IN_COMMAND, at, message)
+            .help(format!("replace it with {meant}, or put it in quotes if it is text")),
+    );
+}

@@ -1,0 +1,98 @@
+//! Mistakes in a cloud-config or an Ignition config that reaches its reader as the user wrote it.
+
+mod accounts;
+mod ignition;
+mod schema;
+mod words;
+mod write_files;
+
+use super::excerpt::Excerpt;
+use super::subject::Subject;
+use super::{envelope, files};
+use crate::content_type::JINJA_HEADER;
+use crate::context::Context;
+use crate::decode::{self, LossKind};
+use crate::diagnostic::{Code, Diagnostic};
+use crate::machine::{Action, Machine, Part, Step};
+use crate::shape::Text;
+use crate::shell;
+use crate::yaml::{Node, Value};
+
+pub(super) use accounts::{default_user, names as accounts};
+pub(super) use ignition::check as ignition;
+
+/// The keys of `write_files` that a machine has a place for.
+const FILE_KEYS: [&str; 7] =
+    ["path", "content", "encoding", "owner", "permissions", "append", "defer"];
+
+/// The cloud-config in a spec's extra part. What cloud-init would lose of it is added to `losses`.
+pub(super) fn of_part(part: &Part, losses: &mut Vec<Diagnostic>, cx: &mut Context) -> Option<Node> {
+    let (config, lost) = decode::config_part(part, cx);
+    let in_modules = config.iter().flat_map(|config| decode::cloud_config(config).losses);
+    // The plan has seen to paths that stand twice.
+    let all =
+        lost.into_iter().chain(in_modules.filter(|loss| loss.kind != LossKind::DuplicatePath));
+    losses.extend(envelope::losses(&Vec::from_iter(all), &[]));
+    config
+}
+
+/// The files and commands of `config`. An entry with a fault still counts as far as it can be read,
+/// so that one mistake does not hide the next. Users are checked in the config itself.
+pub(super) fn machine(config: &Node, cx: &Context) -> Machine {
+    let mut files = config.get("write_files").map(Node::items).unwrap_or_default().to_vec();
+    for file in &mut files {
+        if let Value::Map(entries) = &mut file.value {
+            entries.retain(|entry| FILE_KEYS.contains(&entry.key.as_str()));
+        }
+    }
+    let files = Node::map([("write_files", Node::list(files, config.span))], config.span);
+    let step = |text: Text| Step { action: Action::Run(text), ..Step::new("runcmd", "") };
+    Machine {
+        files: decode::cloud_config(&files).machine.files,
+        boot_commands: commands(config, "bootcmd").collect(),
+        steps: commands(config, "runcmd").map(step).collect(),
+        jinja: cx.sources.get(config.span.file).is_some_and(|it| it.text.starts_with(JINJA_HEADER)),
+        ..Machine::default()
+    }
+}
+
+fn commands(config: &Node, key: &str) -> impl Iterator<Item = Text> {
+    let entries = config.get(key).map(Node::items).unwrap_or_default();
+    entries.iter().filter_map(|entry| match entry.as_list() {
+        Some(words) => Some(entry.span.with(shell::command(words.iter().filter_map(Node::as_str)))),
+        None => entry.spanned(),
+    })
+}
+
+/// Checks each cloud-config of `subject`. A loss that the schema explains better leaves `losses`.
+pub(super) fn check(subject: &Subject, losses: &mut Vec<Diagnostic>, cx: &mut Context) {
+    if subject.configs.is_empty() {
+        return;
+    }
+    let schema = schema::Schema::cloud_config(subject.configs);
+    let mut explained = std::collections::BTreeSet::new();
+    for config in subject.configs {
+        for finding in schema.check(config, subject.setting.os) {
+            explained.insert(finding.span);
+            cx.report(finding);
+        }
+        words::check(config, cx);
+        accounts::check(config, cx);
+        let authorities = ["ca_certs.trusted", "ca-certs.trusted"].map(|path| config.at(path));
+        for certificate in authorities.into_iter().flatten().flat_map(Node::items) {
+            texts(certificate).for_each(|text| files::pem(&text, cx));
+        }
+    }
+    write_files::check(subject, cx);
+    losses.retain(|loss| loss.code != Code::BAD_ENCODED_CONTENT || !explained.contains(&loss.span));
+}
+
+/// The text of a scalar, or those of a list.
+fn texts(node: &Node) -> impl Iterator<Item = Excerpt<'_>> {
+    node.items().iter().filter_map(|item| Some(Excerpt::new(item.as_str()?, item.span)))
+}
+
+/// The items of the list at a path of keys.
+fn items<'a>(config: &'a Node, path: &str) -> &'a [Node] {
+    config.at(path).map(Node::items).unwrap_or_default()
+}

@@ -1,0 +1,103 @@
+//! Entries of `write_files` that cloud-init fails on, or writes otherwise than they are meant.
+
+use std::collections::BTreeSet;
+
+use serde_json::Value as Json;
+
+use super::{accounts, items};
+use crate::check::excerpt::has_hole;
+use crate::check::script::Stage;
+use crate::check::subject::Subject;
+use crate::check::users::is_stock_account;
+use crate::context::Context;
+use crate::diagnostic::{Code, Diagnostic};
+use crate::target::System;
+use crate::yaml::{Node, typed};
+
+const LATER_FILES: &str = "cloud-init then skips every later file";
+
+pub(super) fn check(subject: &Subject, cx: &mut Context) {
+    let os = subject.setting.os;
+    let mut new: BTreeSet<&str> =
+        subject.configs.iter().flat_map(|it| accounts::names(it)).collect();
+    new.extend(subject.users().map(|user| user.name.as_str()));
+    new.retain(|name| !is_stock_account(name, os));
+    for (_, command) in subject.commands().filter(|(script, _)| script.stage == Stage::Boot) {
+        for name in command.operands() {
+            new.remove(name);
+        }
+    }
+    let commands = subject.configs.iter().flat_map(|config| items(config, "runcmd"));
+    let mut words = commands.flat_map(Node::items).filter_map(Node::as_str);
+    let mends_modes = words.any(|text| text.starts_with("chmod"));
+    let keeps_special_bits = mends_modes || os.is_some_and(|os| os.has_cloud_init(25, 3));
+    for file in subject.configs.iter().flat_map(|config| items(config, "write_files")) {
+        let findings = [path(file), mode(file, keeps_special_bits), owner(file, &new, os)];
+        findings.into_iter().flatten().for_each(|finding| cx.report(finding));
+    }
+}
+
+fn path(file: &Node) -> Option<Diagnostic> {
+    let path = file.get("path")?.spanned()?;
+    let is_filled = path.starts_with('{') || path.starts_with("${");
+    if path.starts_with('/') || is_filled {
+        return None;
+    }
+    let message = format!("`{path}` is not an absolute path, so it ends up as `/{path}`");
+    let error = Diagnostic::error(Code::INVALID_PATH, path.span, message);
+    Some(error.help("start it with `/`; `~` and variables are not expanded"))
+}
+
+fn mode(file: &Node, keeps_special_bits: bool) -> Option<Diagnostic> {
+    let node = file.get("permissions")?;
+    let text = node.as_str().filter(|text| !has_hole(text))?;
+    let mode = match typed::to_json(node) {
+        Json::Number(number) => number.as_u64(),
+        _ => u64::from_str_radix(text.trim().trim_start_matches("0o"), 8).ok(),
+    };
+    let (message, cure) = match mode {
+        Some(0) => ("cloud-init takes a mode of 0 for none, and leaves 0644", "use `\"0400\"`"),
+        Some(0o2000..=0o7777) if mode? & 0o100 != 0 && !keeps_special_bits => {
+            ("before 25.3, cloud-init loses setuid and setgid", "`chmod` the file in `runcmd`")
+        }
+        Some(0..=0o7777) => return None,
+        _ => {
+            let message = format!("`{text}` is not a file mode, so cloud-init leaves 0644");
+            let error = Diagnostic::error(Code::IMPLAUSIBLE_MODE, node.span, message);
+            return Some(error.help("write octal digits in quotes, such as `\"0644\"`"));
+        }
+    };
+    Some(Diagnostic::warning(Code::IMPLAUSIBLE_MODE, node.span, message).help(cure))
+}
+
+/// `new` holds the accounts that `users` and `groups` create, which is after `write_files`.
+fn owner(file: &Node, new: &BTreeSet<&str>, os: Option<&System>) -> Option<Diagnostic> {
+    let owner = file.get("owner").and_then(Node::spanned).unwrap_or_default();
+    let mut names = owner.split(':').map(str::trim);
+    if names.clone().any(|name| name.parse::<u32>().is_ok()) {
+        let message = "cloud-init looks an owner up by name, so a number fails";
+        let error = Diagnostic::error(Code::UNKNOWN_OWNER, owner.span, message).note(LATER_FILES);
+        return Some(error.help("give the name, or `chown` the file in `runcmd`"));
+    }
+    let can_defer = os.is_none_or(|os| os.has_cloud_init(21, 4));
+    let defers = file.get("defer").and_then(Node::as_str).map(str::to_lowercase);
+    if can_defer && defers.is_some_and(|it| typed::boolean(&it) == Some(true)) {
+        return None;
+    }
+    let cure = match can_defer {
+        true => "add `defer: true`",
+        false => {
+            "write it elsewhere as root, and `install` it in `runcmd`: this system lacks `defer`"
+        }
+    };
+    if let Some(name) = names.find(|name| new.contains(name)) {
+        let message = format!("this file is written before `{name}` is created");
+        let error = Diagnostic::error(Code::WRITTEN_TOO_EARLY, owner.span, message);
+        return Some(error.note(LATER_FILES).help(cure));
+    }
+    let path = file.get("path")?.spanned()?;
+    let (user, _) = path.strip_prefix("/home/")?.split_once('/').filter(|it| new.contains(it.0))?;
+    let message =
+        format!("this file is written before `{user}` is created, whose home is then root's");
+    Some(Diagnostic::warning(Code::WRITTEN_TOO_EARLY, path.span, message).help(cure))
+}

@@ -1,0 +1,138 @@
+//! What lies around the parts of user-data: first lines, names, merges and size.
+
+use std::collections::BTreeSet;
+
+use super::excerpt::{Excerpt, range_of};
+use super::files::first_line;
+use crate::content_type::{self, CLOUD_CONFIG, SCRIPT};
+use crate::context::Context;
+use crate::decode::{Decoded, Loss, LossKind, Part};
+use crate::diagnostic::{Code, Diagnostic, Severity, grouped, nearest};
+use crate::lower::parts::file_name;
+use crate::options::Options;
+use crate::source::Span;
+use crate::target::Provider;
+
+/// What the decoder found to be lost of `parts`, as diagnostics.
+pub(super) fn losses(losses: &[Loss], parts: &[Part]) -> Vec<Diagnostic> {
+    let mut single_values = BTreeSet::new();
+    let mut pending: Vec<_> = parts.iter().filter_map(|part| part.config.as_ref()).collect();
+    while let Some(node) = pending.pop() {
+        let scalars = node.entries().iter().filter(|entry| entry.value.as_str().is_some());
+        single_values.extend(scalars.map(|entry| entry.key.span));
+        pending.extend(node.entries().iter().map(|entry| &entry.value));
+    }
+    losses.iter().map(|it| loss(it, parts, &single_values)).collect()
+}
+
+fn loss(loss: &Loss, parts: &[Part], single_values: &BTreeSet<Span>) -> Diagnostic {
+    let (code, is_doubt) = match loss.kind {
+        LossKind::Dropped => (Code::DROPPED_AT_BOOT, is_for_another_reader(loss, parts)),
+        LossKind::Damaged => (Code::DROPPED_AT_BOOT, false),
+        // To replace a single value is what a later part is often for.
+        LossKind::Overwritten => (Code::PART_CONFLICT, single_values.contains(&loss.span)),
+        LossKind::DuplicateKey => (Code::DUPLICATE_KEY, false),
+        LossKind::DuplicatePath => (Code::DUPLICATE_PATH, false),
+        LossKind::ModuleFails => (Code::BAD_ENCODED_CONTENT, false),
+    };
+    let severity = if is_doubt { Severity::Warning } else { Severity::Error };
+    let finding = Diagnostic::new(severity, code, loss.winner.unwrap_or(loss.span), &loss.message);
+    match loss.winner {
+        Some(_) => finding.related(loss.span, "this is lost").help(&loss.cure),
+        None => finding.help(&loss.cure),
+    }
+}
+
+/// Whether the dropped part is empty, or shows no sign of being meant for cloud-init.
+fn is_for_another_reader(loss: &Loss, parts: &[Part]) -> bool {
+    let is_about = |part: &&Part| {
+        part.text.span.file == loss.span.file
+            || part.declared_type.as_ref().is_some_and(|declared| declared.span == loss.span)
+    };
+    parts.iter().find(is_about).filter(|part| part.is_dropped).is_some_and(|part| {
+        let kind = part.content_type.as_str();
+        if kind == CLOUD_CONFIG {
+            return part.text.lines().map(str::trim).all(|it| it.is_empty() || it.starts_with('#'));
+        }
+        let is_meant = part.text.trim_start_matches(['\u{feff}', ' ', '\n']).starts_with('#')
+            || nearest(kind, content_type::ALLOWED.iter().copied()).is_some()
+            || ["text/cloud", "text/x-", "text/y"].iter().any(|start| kind.starts_with(start));
+        parts.len() > 1 && !is_meant
+    })
+}
+
+pub(super) fn check(decoded: &Decoded, cx: &mut Context) {
+    let scripts =
+        decoded.parts.iter().filter(|it| !it.is_dropped && it.content_type.starts_with(SCRIPT));
+    for part in scripts.clone().filter(|part| !part.text.starts_with("#!")) {
+        let text = Excerpt::of(&part.text);
+        let fault = first_line(&text, Severity::Error, cx).unwrap_or_else(|| {
+            let at = text.place(part.text.trim().lines().next().unwrap_or(&part.text), cx);
+            Diagnostic::warning(
+                Code::BAD_SHEBANG,
+                at,
+                "without a `#!` line, this script is not run",
+            )
+            .help("make `#!/bin/bash` its first line")
+        });
+        cx.report(fault);
+    }
+    let scripts: Vec<_> = scripts.filter(|part| part.content_type == SCRIPT).collect();
+    // Unnamed parts, and names that start with numbers of one width, are in a deliberate order.
+    let is_reversed = |pair: &&[&Part]| {
+        let [first, second] = [0, 1].map(|index| file_name(&pair[index].name));
+        let width = |name: &str| name.bytes().take_while(u8::is_ascii_digit).count();
+        first > second && (width(&first) == 0 || width(&first) != width(&second))
+    };
+    if let Some([first, second]) = scripts.windows(2).find(is_reversed) {
+        let message =
+            format!("`{}` runs before `{}`: scripts run in name order", second.name, first.name);
+        cx.report(
+            Diagnostic::warning(Code::SCRIPT_ORDER, second.name.span, message)
+                .related(first.name.span, "this comes first in the archive")
+                .help("start the names with numbers of one width, such as `01-` and `02-`"),
+        );
+    }
+    let encodings = decoded.layers.iter().filter(|layer| layer.kind == "base64" && layer.depth < 2);
+    if encodings.count() == 2 && decoded.layers.get(1).is_some_and(|layer| layer.kind == "base64") {
+        let message = "this user-data is in base64 twice, and the provider undoes that once";
+        let cure = "give base64 only to a field that asks for it, such as `user_data_base64`";
+        cx.report(Diagnostic::error(Code::DROPPED_AT_BOOT, Span::NONE, message).help(cure));
+    }
+}
+
+/// Reports a cloud-config whose first line is missing or misspelt. True if `text` is one.
+pub(crate) fn lacks_marker(name: &str, text: &str, cx: &mut Context) -> bool {
+    let first = text.trim_start().lines().next().unwrap_or_default().trim_end();
+    let is_marker = content_type::sniff(text).is_some();
+    let letters: String = first.chars().filter(char::is_ascii_alphabetic).collect();
+    let is_slip = first.starts_with('#') && letters.eq_ignore_ascii_case("cloudconfig");
+    let is_config =
+        crate::recognise::other_kind(text).is_some_and(|(kind, _)| kind == "a cloud-config");
+    if is_marker || !is_slip && !is_config {
+        return false;
+    }
+    let file = cx.sources.add(name, None, text);
+    let at = Span::new(file, range_of(first, text));
+    let message = "cloud-init ignores this file: its first line is not `#cloud-config`";
+    let cure = "make `#cloud-config` the first line, with no space in it and no comment above it";
+    cx.report(Diagnostic::error(Code::DROPPED_AT_BOOT, at, message).help(cure));
+    true
+}
+
+/// Holds the payload against the provider's limit. Without a provider, that is only a note.
+pub(crate) fn size(name: &str, decoded: &Decoded, options: &Options, cx: &mut Context) {
+    let provider = options.provider.unwrap_or(Provider::standard());
+    let limit = options.limit.map(|limit| limit as usize).or(provider.limit());
+    let Some(limit) = limit.filter(|limit| decoded.size() > *limit) else { return };
+    let whose = if options.limit.is_some() { "the given" } else { &format!("{}'s", provider.name) };
+    let (size, limit) = (grouped(decoded.size()), grouped(limit));
+    let message = format!("`{name}` has {size} bytes, which is over {whose} limit of {limit}");
+    let cure =
+        "`ucc import` it and build it, which compresses; or name the `--provider` that it is for";
+    if options.provider.is_some() || options.limit.is_some() {
+        cx.report(Diagnostic::error(Code::OVER_LIMIT, Span::NONE, message).help(cure));
+    } else if !decoded.is_own {
+        cx.report(Diagnostic::warning(Code::OVER_LIMIT, Span::NONE, message).help(cure));
+    }
+}

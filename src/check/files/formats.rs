@@ -1,0 +1,101 @@
+//! TOML, JSON and YAML files that do not parse.
+
+use std::borrow::Cow;
+
+use super::{extension, kubeadm};
+use crate::check::subject::Content;
+use crate::context::Context;
+use crate::diagnostic::{Code, Diagnostic, Severity};
+use crate::instance::Fact;
+use crate::source::{FileId, Span};
+use crate::{path, yaml};
+
+/// Folders whose readers are known to be strict. Elsewhere a file may be in some dialect.
+const STRICT: [&str; 7] = [
+    "/etc/containerd",
+    "/etc/containers",
+    "/etc/crio",
+    "/etc/docker",
+    "/etc/cni",
+    "/etc/kubernetes",
+    "/etc/netplan",
+];
+/// Marks of a template, which is not data until something has filled it in.
+const TEMPLATE_MARKS: [&str; 5] = ["{{", "{%", "<%", "${", "$("];
+
+/// Where a text stops making sense, why, and what to do.
+type Fault = (Span, String, Option<String>);
+type Parser = fn(&str, &Content, &mut Context) -> Option<Fault>;
+
+pub(super) fn check(content: &Content, cx: &mut Context) {
+    let path = content.file.path.as_str();
+    let within = |folder| path::is_within(path, folder);
+    let (language, parse): (_, Parser) = match extension(path) {
+        "toml" => ("TOML", toml),
+        "conf" if within("/etc/crio") || within("/etc/containers") && !path.contains("mounts") => {
+            ("TOML", toml)
+        }
+        "json" | "conflist" => ("JSON", json),
+        "conf" if within("/etc/cni") => ("JSON", json),
+        "yaml" | "yml" => ("YAML", yaml),
+        "cfg" if within("/etc/cloud") && !path.ends_with("ds-identify.cfg") => ("YAML", yaml),
+        _ => return,
+    };
+    let text = with_instance_values(content.excerpt.text);
+    if text.trim().is_empty() {
+        return;
+    }
+    let Some((span, reason, cure)) = parse(&text, content, cx) else { return };
+    if TEMPLATE_MARKS.iter().any(|mark| text.contains(mark)) {
+        return;
+    }
+    let span = content.excerpt.at(span.range(), cx);
+    let severity = if STRICT.into_iter().any(within) { Severity::Error } else { Severity::Warning };
+    let message = format!("`{path}` is not valid {language}: {reason}");
+    let cure = cure.unwrap_or_else(|| "check the quotes, commas and brackets up to here".into());
+    cx.report(Diagnostic::new(severity, Code::BROKEN_FILE, span, message).help(cure));
+}
+
+/// `text` with digits for each instance value. They pass wherever the real value could.
+fn with_instance_values(text: &str) -> Cow<'_, str> {
+    Fact::within(text)
+        .map(Fact::marker)
+        .fold(text.into(), |text, marker| text.replace(&marker, &"1".repeat(marker.len())).into())
+}
+
+fn toml(text: &str, _: &Content, _: &mut Context) -> Option<Fault> {
+    let error = toml::de::DeTable::parse(text).err()?;
+    let span = Span::new(FileId::NONE, error.span().unwrap_or_default());
+    Some((span, error.message().to_owned(), None))
+}
+
+fn json(text: &str, _: &Content, _: &mut Context) -> Option<Fault> {
+    let error = serde_json::from_str::<serde_json::Value>(text).err()?;
+    let lines_before = text.split_inclusive('\n').take(error.line().saturating_sub(1));
+    let offset = lines_before.map(str::len).sum::<usize>() + error.column().saturating_sub(1);
+    let offset = offset.min(text.trim_end().len().saturating_sub(1));
+    let reason = error.to_string().split(" at line ").next().unwrap_or_default().to_owned();
+    Some((Span::new(FileId::NONE, offset..offset + 1), reason, None))
+}
+
+fn yaml(text: &str, content: &Content, cx: &mut Context) -> Option<Fault> {
+    match yaml::parse(text, FileId::NONE) {
+        // ucc's limits, and its refusal of lists as keys, are not YAML's.
+        Err(fault) if fault.code == Code::LIMIT_EXCEEDED || fault.message.contains("key is a") => {
+            None
+        }
+        Err(fault) => {
+            let reason = fault.message.trim_start_matches("this is not valid YAML: ");
+            Some((fault.span, reason.to_owned(), fault.help))
+        }
+        Ok(parsed) => {
+            for fault in parsed.faults.into_iter().filter(|it| it.code == Code::DUPLICATE_KEY) {
+                let at = content.excerpt.at(fault.span.range(), cx);
+                let warning = Diagnostic::warning(fault.code, at, fault.message);
+                cx.report(Diagnostic { help: fault.help, ..warning });
+            }
+            parsed.documents.iter().for_each(|it| kubeadm::check(it, &content.excerpt, cx));
+            None
+        }
+    }
+}

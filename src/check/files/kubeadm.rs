@@ -1,0 +1,54 @@
+//! A kubeadm configuration, given as a file, whose shape does not fit its API version.
+
+use crate::check::excerpt::Excerpt;
+use crate::context::Context;
+use crate::diagnostic::{Code, Diagnostic};
+use crate::target::Version;
+use crate::yaml::Node;
+
+const ARGUMENTS: [&str; 5] = [
+    "apiServer.extraArgs",
+    "controllerManager.extraArgs",
+    "scheduler.extraArgs",
+    "etcd.local.extraArgs",
+    "nodeRegistration.kubeletExtraArgs",
+];
+/// The first minor release that reads v1beta4, and the first that no longer reads v1beta3.
+const V1BETA4_ARRIVES: u32 = 31;
+const V1BETA3_LEAVES: u32 = 37;
+
+/// `document` was parsed from `excerpt`, so its spans are offsets in that.
+pub(super) fn check(document: &Node, excerpt: &Excerpt, cx: &mut Context) {
+    let Some(api) = document.get("apiVersion") else { return };
+    let (name, wants_list) = match api.as_str() {
+        Some("kubeadm.k8s.io/v1beta4") => ("v1beta4", true),
+        Some("kubeadm.k8s.io/v1beta3") => ("v1beta3", false),
+        _ => return,
+    };
+    let mut report = |node: &Node, message: String, cure: &str| {
+        let at = excerpt.at(node.span.range(), cx);
+        cx.report(Diagnostic::error(Code::KUBEADM_FILE_MISMATCH, at, message).help(cure));
+    };
+    for arguments in ARGUMENTS.iter().filter_map(|path| document.at(path)) {
+        if wants_list && arguments.as_map().is_some() {
+            let cure = "write each as `- {name: v, value: \"2\"}`";
+            report(arguments, format!("{name} takes arguments as a list"), cure);
+        } else if !wants_list && arguments.as_list().is_some() {
+            report(
+                arguments,
+                format!("{name} takes arguments as a map"),
+                "write each as `v: \"2\"`",
+            );
+        }
+    }
+    let version = document.get("kubernetesVersion").and_then(|it| Version::parse(it.as_str()?));
+    let refuses = |version: &Version| match wants_list {
+        true => !version.is_at_least(1, V1BETA4_ARRIVES - 1),
+        false => version.is_at_least(1, V1BETA3_LEAVES),
+    };
+    // kubeadm also deploys the minor release before its own, hence the one release of slack.
+    if let Some(version) = version.filter(refuses) {
+        let cure = "change the API version, or let a spec's `kubernetes` block write this file";
+        report(api, format!("the kubeadm for Kubernetes {version} does not read {name}"), cure);
+    }
+}

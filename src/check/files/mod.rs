@@ -1,0 +1,39 @@
+//! Mistakes in files: their modes, owners, places and content.
+
+mod certificates;
+mod formats;
+mod kubeadm;
+mod modes;
+mod names;
+mod owners;
+mod programs;
+mod volatile;
+
+use super::subject::Subject;
+use crate::context::Context;
+
+pub(super) use certificates::pem;
+pub(super) use modes::implausible;
+pub(super) use programs::first_line;
+
+pub(super) fn check(subject: &Subject, cx: &mut Context) {
+    modes::check(subject, cx);
+    owners::check(subject, cx);
+    names::check(subject, cx);
+    programs::check(subject, cx);
+    volatile::check(subject, cx);
+    certificates::check(subject, cx);
+    for content in subject.contents.iter().filter(|content| !content.file.append) {
+        formats::check(content, cx);
+    }
+}
+
+/// The last name of `path`.
+fn file_name(path: &str) -> &str {
+    path.rsplit('/').next().unwrap_or(path)
+}
+
+/// What follows the last dot of the last name, or nothing.
+pub(super) fn extension(path: &str) -> &str {
+    file_name(path).rsplit_once('.').map_or("", |(_, extension)| extension)
+}

@@ -1,0 +1,51 @@
+//! Files that their reader skips, without a word, for their name.
+
+use super::{extension, file_name};
+use crate::check::excerpt::{has_hole, is_users};
+use crate::check::subject::Subject;
+use crate::context::Context;
+use crate::diagnostic::{Code, Diagnostic};
+
+/// Folders, and the extensions that are read in them. The empty one forbids every dot.
+const FOLDERS: &[(&str, &[&str])] = &[
+    ("/etc/sudoers.d", &[""]),
+    ("/etc/sysctl.d", &["conf"]),
+    ("/etc/modules-load.d", &["conf"]),
+    ("/etc/modprobe.d", &["conf"]),
+    ("/etc/tmpfiles.d", &["conf"]),
+    ("/etc/sysusers.d", &["conf"]),
+    ("/etc/security/limits.d", &["conf"]),
+    ("/etc/ssh/sshd_config.d", &["conf"]),
+    ("/etc/udev/rules.d", &["rules"]),
+    ("/etc/netplan", &["yaml"]),
+    ("/etc/cloud/cloud.cfg.d", &["cfg"]),
+    ("/etc/yum.repos.d", &["repo"]),
+    ("/etc/apt/sources.list.d", &["list", "sources"]),
+    ("/usr/local/share/ca-certificates", &["crt"]),
+];
+const DROP_INS: &[&str] = &["conf"];
+/// Extensions of files that a command is meant to turn into the real one.
+const DRAFTS: [&str; 6] = ["tmpl", "tpl", "template", "in", "disabled", "bak"];
+
+pub(super) fn check(subject: &Subject, cx: &mut Context) {
+    for path in subject.files().map(|file| &file.path) {
+        let folder = &path[..path.len() - file_name(path).len()].trim_end_matches('/');
+        let is_drop_in = folder.starts_with("/etc/systemd/") && folder.ends_with(".d");
+        let listed = FOLDERS.iter().find(|(name, _)| name == folder).map(|(_, read)| *read);
+        let Some(read) = listed.or(is_drop_in.then_some(DROP_INS)) else { continue };
+        let own = extension(path);
+        if read.contains(&own)
+            || DRAFTS.contains(&own)
+            || has_hole(path)
+            || !is_users(path.span, cx)
+        {
+            continue;
+        }
+        let cure = match read[0] {
+            "" => "use a name without a dot".into(),
+            wanted => format!("end its name with `.{wanted}`"),
+        };
+        let message = format!("a file of this name is never read from `{folder}`");
+        cx.report(Diagnostic::warning(Code::IGNORED_FILE, path.span, message).help(cure));
+    }
+}

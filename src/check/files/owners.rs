@@ -1,0 +1,58 @@
+//! Owners who do not exist when the file is written.
+
+use std::collections::BTreeSet;
+
+use crate::check::excerpt::{has_hole, is_users};
+use crate::check::script::Stage;
+use crate::check::subject::Subject;
+use crate::check::users::is_stock_account;
+use crate::context::Context;
+use crate::diagnostic::{Code, Diagnostic, nearest};
+
+pub(super) fn check(subject: &Subject, cx: &mut Context) {
+    let directories = subject.machines().flat_map(|machine| &machine.directories);
+    let owners = subject.files().map(|file| &file.owner).chain(directories.map(|it| &it.owner));
+    let owners: Vec<_> = owners.filter(|it| !it.is_root() && is_users(it.span, cx)).collect();
+    if owners.is_empty() {
+        return;
+    }
+    let declared = declared(subject);
+    for owner in owners {
+        let is_unknown = |name: &&String| {
+            let is_id = name.bytes().all(|byte| byte.is_ascii_digit());
+            let is_known =
+                declared.contains(name.as_str()) || is_stock_account(name, subject.setting.os);
+            !is_id && !is_known && !has_hole(name)
+        };
+        let Some(name) = [&owner.user, &owner.group].into_iter().find(is_unknown) else { continue };
+        let cure = match nearest(name, declared.iter().copied().chain(["root"])) {
+            Some(near) => format!("did you mean `{near}`?"),
+            None => "add it to `users`, or `chown` in a command once a package has made it".into(),
+        };
+        let message = format!("nothing here creates `{name}` before this is written");
+        cx.report(
+            Diagnostic::warning(Code::UNKNOWN_OWNER, owner.span, message)
+                .note("the write fails unless the image has that account")
+                .help(cure),
+        );
+    }
+}
+
+/// The users and groups that the machine creates ahead of its commands.
+fn declared<'s>(subject: &'s Subject) -> BTreeSet<&'s str> {
+    let mut names = BTreeSet::new();
+    for user in subject.users() {
+        names.insert(user.name.as_str());
+        names.extend(user.groups.iter().chain(&user.primary_group).map(String::as_str));
+    }
+    for config in subject.configs {
+        names.extend(crate::check::configs::accounts(config));
+    }
+    let early = subject.commands().filter(|(script, _)| script.stage == Stage::Boot);
+    for (_, command) in early {
+        if matches!(command.program(), "useradd" | "adduser" | "groupadd" | "addgroup") {
+            names.extend(command.operands());
+        }
+    }
+    names
+}

@@ -1,0 +1,210 @@
+//! Everything that the checks look at, gathered and parsed once.
+
+use std::collections::BTreeMap;
+
+use super::excerpt::{Excerpt, is_users};
+use super::script::{Script, Stage, interpreter};
+use super::shell::Command;
+use super::units::Units;
+use crate::content_type::{BOOTHOOK, JINJA, JINJA_HEADER, SCRIPT};
+use crate::context::Context;
+use crate::diagnostic::{Code, Diagnostic, Severity};
+use crate::limits;
+use crate::machine::{File, Machine, Part, Step, User};
+use crate::target::{Format, System};
+use crate::yaml::Node;
+
+/// Bytes of shell that are read for one machine. No provider's user-data comes near it.
+const SHELL_BYTES: usize = 2 << 20;
+
+/// A machine, and the rules by which the node carries it out.
+#[derive(Clone, Copy)]
+pub(super) struct Share<'a> {
+    pub machine: &'a Machine,
+    /// ucc lowers it. Otherwise its steps are `runcmd`, and cloud-init or Ignition takes it as it is.
+    pub is_lowered: bool,
+}
+
+/// Where the machine is going, as far as that is known.
+#[derive(Clone, Copy)]
+pub(super) struct Setting {
+    pub format: Format,
+    pub os: Option<&'static System>,
+    /// It comes from a spec, not from decoded user-data.
+    pub is_spec: bool,
+}
+
+/// The user's text in one file.
+pub(super) struct Content<'a> {
+    pub file: &'a File,
+    pub excerpt: Excerpt<'a>,
+    /// cloud-init renders it.
+    pub jinja: bool,
+}
+
+pub(super) struct Subject<'a> {
+    pub setting: Setting,
+    /// The machine itself, and then one for each cloud-config among its parts.
+    pub shares: &'a [Share<'a>],
+    /// Each cloud-config that reaches cloud-init as the user wrote it.
+    pub configs: &'a [&'a Node],
+    pub contents: Vec<Content<'a>>,
+    /// The user's shell. Steps are in their order.
+    pub scripts: Vec<Script<'a>>,
+    pub units: Units<'a>,
+    shell_bytes: usize,
+}
+
+impl<'a> Subject<'a> {
+    pub fn new(
+        setting: Setting,
+        shares: &'a [Share<'a>],
+        configs: &'a [&'a Node],
+        cx: &mut Context,
+    ) -> Self {
+        let (contents, scripts, units) = Default::default();
+        let mut subject =
+            Self { setting, shares, configs, contents, scripts, units, shell_bytes: 0 };
+        for share in shares {
+            subject.add_commands(*share, cx);
+            share.machine.parts.iter().for_each(|part| subject.add_part(part, cx));
+            for file in share.machine.files.iter().filter(|file| is_users(file.content.span, cx)) {
+                let Some(text) = file.text() else { continue };
+                let excerpt = Excerpt::new(text, file.content.span);
+                let jinja = share.machine.jinja && !file.literal;
+                subject.contents.push(Content { file, excerpt, jinja });
+            }
+        }
+        subject.add_script_files(cx);
+        subject.units = Units::of(&subject, cx);
+        subject
+    }
+
+    fn add_commands(&mut self, Share { machine, is_lowered }: Share<'a>, cx: &mut Context) {
+        let boot = machine.boot_commands.iter().map(Excerpt::of).collect();
+        self.add(Stage::Boot, boot, !is_lowered, machine.jinja, cx);
+        if !is_lowered {
+            let runcmd = machine.steps.iter().filter_map(Step::text).map(Excerpt::of).collect();
+            return self.add(Stage::Runcmd, runcmd, true, machine.jinja, cx);
+        }
+        for step in machine.steps.iter().flat_map(Step::and_members) {
+            let text = step.text().map(Excerpt::of).into_iter().collect();
+            self.add(Stage::Step(step), text, false, machine.jinja, cx);
+        }
+    }
+
+    fn add_part(&mut self, part: &'a Part, cx: &mut Context) {
+        let (stage, header) = match part.content_type.as_str() {
+            JINJA => (Stage::Part, JINJA_HEADER),
+            BOOTHOOK => (Stage::Boot, "#cloud-boothook"),
+            kind if kind.starts_with(SCRIPT) => (Stage::Part, JINJA_HEADER),
+            _ => return,
+        };
+        let after_header = part.content.strip_prefix(header).and_then(|rest| rest.split_once('\n'));
+        let body = after_header.map_or(part.content.as_str(), |(_, body)| body);
+        if let Some(is_sh) = runs_under_sh(body) {
+            let jinja = *part.content_type == JINJA;
+            self.add(stage, vec![Excerpt::of(&part.content)], is_sh, jinja, cx);
+        }
+    }
+
+    fn add_script_files(&mut self, cx: &mut Context) {
+        // A shell that is named on the command line overrides the file's own first line.
+        let mut calls = BTreeMap::new();
+        for (_, command) in self.bootstrap_commands() {
+            let shell = match command.program() {
+                _ if command.has("-c") => None,
+                "sh" | "dash" => Some(true),
+                "bash" => Some(false),
+                _ => None,
+            };
+            calls.extend(command.script().map(|path| (path.to_owned(), shell)));
+        }
+        for index in 0..self.contents.len() {
+            let Content { file, ref excerpt, jinja } = self.contents[index];
+            let call = calls.get(file.path.as_str());
+            let stage = call.map_or(Stage::File(&file.path), |_| Stage::Called(&file.path));
+            let is_sh = call.copied().flatten().or_else(|| runs_under_sh(excerpt.text));
+            if let Some(is_sh) = is_sh.filter(|_| !file.append) {
+                self.add(stage, vec![excerpt.clone()], is_sh, jinja, cx);
+            }
+        }
+    }
+
+    fn add(
+        &mut self,
+        stage: Stage<'a>,
+        mut pieces: Vec<Excerpt<'a>>,
+        is_sh: bool,
+        jinja: bool,
+        cx: &mut Context,
+    ) {
+        pieces.retain(|piece| is_users(piece.span, cx));
+        let Some(first) = pieces.first().filter(|_| self.shell_bytes <= SHELL_BYTES) else {
+            return;
+        };
+        self.shell_bytes += pieces.iter().map(|piece| piece.text.len() + 1).sum::<usize>();
+        if self.shell_bytes <= SHELL_BYTES {
+            return self.scripts.push(Script::new(stage, pieces, is_sh, jinja));
+        }
+        let limit = limits::mebibytes(SHELL_BYTES);
+        let message = format!("shell text past the limit of {limit} is not checked");
+        let note = Diagnostic::new(Severity::Note, Code::LIMIT_EXCEEDED, first.span, message);
+        cx.report(note.help("let the node fetch large scripts"));
+    }
+
+    pub fn machines(&self) -> impl Iterator<Item = &'a Machine> + use<'a> {
+        self.shares.iter().map(|share| share.machine)
+    }
+
+    pub fn files(&self) -> impl Iterator<Item = &'a File> + use<'a> {
+        self.machines().flat_map(|machine| &machine.files)
+    }
+
+    pub fn users(&self) -> impl Iterator<Item = &'a User> + use<'a> {
+        self.machines().flat_map(|machine| &machine.users)
+    }
+
+    /// The steps of ucc's runner, its own among them, in order.
+    pub fn steps(&self) -> impl Iterator<Item = &'a Step> + use<'a> {
+        let lowered = self.shares.iter().filter(|share| share.is_lowered);
+        lowered.flat_map(|share| &share.machine.steps).flat_map(Step::and_members)
+    }
+
+    /// The texts of unit files and drop-ins that are given as units, not as files.
+    pub fn unit_texts(&self) -> impl Iterator<Item = Excerpt<'a>> + use<'a> {
+        let units = self.machines().flat_map(|machine| &machine.units);
+        let texts = units.flat_map(|unit| {
+            unit.content.iter().chain(unit.dropins.iter().map(|dropin| &dropin.content))
+        });
+        texts.map(Excerpt::of)
+    }
+
+    /// Every text on the machine, whoever wrote it.
+    pub fn texts(&self) -> impl Iterator<Item = &'a str> + use<'a> {
+        let commands = self.machines().flat_map(|machine| {
+            let steps = machine.steps.iter().flat_map(Step::and_members).filter_map(Step::text);
+            let parts = machine.parts.iter().map(|part| &part.content);
+            steps.chain(&machine.boot_commands).chain(parts).map(|text| text.as_str())
+        });
+        let units = self.unit_texts().map(|excerpt| excerpt.text);
+        self.files().filter_map(File::text).chain(units).chain(commands)
+    }
+
+    pub fn commands(&self) -> impl Iterator<Item = (&Script<'a>, &Command)> {
+        self.scripts.iter().flat_map(|script| script.commands().map(move |it| (script, it)))
+    }
+
+    pub fn bootstrap_commands(&self) -> impl Iterator<Item = (&Script<'a>, &Command)> {
+        self.commands().filter(|(script, _)| script.is_bootstrap())
+    }
+}
+
+/// Whether the `#!` line of `text` names `sh` rather than bash. Nothing for another language.
+fn runs_under_sh(text: &str) -> Option<bool> {
+    match interpreter(text)?.0 {
+        "sh" | "dash" => Some(true),
+        "bash" => Some(false),
+        _ => None,
+    }
+}

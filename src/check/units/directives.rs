@@ -1,0 +1,124 @@
+//! Lines of a unit that systemd ignores, or reads otherwise than they are meant.
+
+use super::model::{Setting, UnitFile};
+use crate::check::excerpt::has_hole;
+use crate::context::Context;
+use crate::diagnostic::{Code, Diagnostic, quoted_list};
+
+/// Common directives, by the one section that takes them. systemd has hundreds more, so a name is
+/// doubted only when it is one slip away from one of these.
+const HOMES: [(&str, &str); 3] = [
+    (
+        "Unit",
+        "Description Documentation After Before Wants Requires Requisite BindsTo PartOf Conflicts \
+         DefaultDependencies ConditionPathExists ConditionFirstBoot RequiresMountsFor \
+         StartLimitIntervalSec",
+    ),
+    ("Install", "WantedBy RequiredBy Alias Also DefaultInstance"),
+    (
+        "Service",
+        "ExecStart ExecStop ExecReload ExecCondition Restart RestartSec RemainAfterExit \
+         TimeoutStartSec TimeoutStopSec",
+    ),
+];
+/// Common directives that several sections take, and old spellings that still work.
+const OTHERS: &str = "Type User Group Environment EnvironmentFile WorkingDirectory ExecStartPre \
+    ExecStartPost ExecStopPost StandardOutput StandardError KillMode LimitNOFILE OnCalendar \
+    OnBootSec Persistent BindTo";
+const VALUES: [(&str, &str); 2] = [
+    ("Type", "simple exec forking oneshot dbus notify notify-reload idle"),
+    ("Restart", "no always on-success on-failure on-abnormal on-abort on-watchdog"),
+];
+/// What may follow `%`. Any other letter or digit makes systemd drop the line.
+const SPECIFIERS: &str = "aAbBCdDEfgGhHiIjJlLmMnNopPqsStTuUvVwWyYcrR";
+const SHELL_OPERATORS: [&str; 8] = ["|", "||", "&&", "&", ">", ">>", "<", "2>&1"];
+
+pub(super) fn check(file: &UnitFile, cx: &mut Context) {
+    let mut report = |part: &str, message: String, cure: String| {
+        let at = file.excerpt.place(part, cx);
+        cx.report(Diagnostic::warning(Code::BAD_UNIT_LINE, at, message).help(cure));
+    };
+    // A header that is not closed makes systemd refuse the whole file, which `starting` reports.
+    if let Some(line) = file.strays.iter().find(|line| !has_hole(line) && !line.starts_with('[')) {
+        let (fault, cure) = match line.contains('=') {
+            true => ("stands before any section", "put a header such as `[Service]` above it"),
+            false => ("has no `=`", "write `Key=value`, or end the line above with `\\`"),
+        };
+        report(line, format!("systemd ignores this line, which {fault}"), cure.into());
+    }
+    let kind = file.name.rsplit('.').next().unwrap_or_default();
+    let own =
+        kind.get(..1).unwrap_or_default().to_ascii_uppercase() + kind.get(1..).unwrap_or_default();
+    let known = ["Unit", &own, "Install"];
+    for header in &file.sections {
+        let name = &header[1..header.len() - 1];
+        if !known.contains(&name) && !name.starts_with("X-") && !has_hole(name) {
+            let message = format!("systemd ignores the section `{header}` in a {kind}");
+            report(
+                header,
+                message,
+                format!("use {}", quoted_list(known.map(|it| format!("[{it}]")))),
+            );
+        }
+    }
+    for setting in file.settings.iter().filter(|it| known.contains(&it.section)) {
+        if let Some((message, cure)) = name_fault(setting).or_else(|| value_fault(setting)) {
+            report(setting.line, message, cure);
+        }
+    }
+}
+
+fn name_fault(Setting { section, key, .. }: &Setting) -> Option<(String, String)> {
+    let lists = |names: &str| names.split(' ').any(|name| name == *key);
+    if let Some((home, _)) = HOMES.iter().find(|(_, names)| lists(names)) {
+        let message = || format!("systemd ignores `{key}=` in `[{section}]`");
+        return (home != section).then(|| (message(), format!("move it to `[{home}]`")));
+    }
+    if lists(OTHERS) {
+        return None;
+    }
+    let lower = key.to_ascii_lowercase();
+    let is_near = |name: &&str| {
+        name.len().abs_diff(key.len()) <= 1
+            && strsim::osa_distance(&name.to_ascii_lowercase(), &lower) <= 1
+    };
+    let names = HOMES.iter().map(|(_, names)| *names).chain([OTHERS]);
+    let near = names.flat_map(|names| names.split(' ')).find(is_near)?;
+    Some((format!("systemd ignores the unknown `{key}=`"), format!("did you mean `{near}`?")))
+}
+
+fn value_fault(setting: &Setting) -> Option<(String, String)> {
+    let Setting { section, key, value, .. } = setting;
+    if let Some((_, words)) = VALUES.iter().find(|(name, _)| name == key && *section == "Service")
+        && !(value.is_empty() || has_hole(value) || words.split(' ').any(|word| word == value))
+    {
+        let cure = format!("use one of {}", quoted_list(words.split(' ')));
+        return Some((format!("systemd ignores `{key}={value}`"), cure));
+    }
+    let is_command = key.starts_with("Exec");
+    if (is_command || *key == "Environment")
+        && let Some(letter) = misread_percent(value)
+    {
+        let message = format!("systemd takes `%{letter}` for a specifier");
+        return Some((message, "write each `%` that is text as `%%`".into()));
+    }
+    // A leading `|` asks for a shell, and inside quotes an operator is some shell's business.
+    let unquoted =
+        value.split(['"', '\'']).next().filter(|it| is_command && !it.starts_with('|'))?;
+    let operator = unquoted.split_whitespace().find(|word| SHELL_OPERATORS.contains(word))?;
+    let message = format!("no shell reads this line, so `{operator}` is passed as an argument");
+    Some((message, "wrap the command in `/bin/sh -c '...'`".into()))
+}
+
+fn misread_percent(value: &str) -> Option<char> {
+    let mut rest = value;
+    while let Some((before, after)) = rest.split_once('%') {
+        let letter = after.chars().next()?;
+        let is_date = before.ends_with(" +") || before.ends_with(" +\"") || before.ends_with(" +'");
+        if letter.is_ascii_alphanumeric() && (is_date || !SPECIFIERS.contains(letter)) {
+            return Some(letter);
+        }
+        rest = &after[letter.len_utf8()..];
+    }
+    None
+}

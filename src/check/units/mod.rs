@@ -1,0 +1,20 @@
+//! Mistakes in systemd units, whether they are given as units or as files.
+
+mod deadlocks;
+mod directives;
+mod model;
+mod starting;
+
+use super::subject::Subject;
+use crate::context::Context;
+
+pub(super) use model::{UNIT_TYPES, Units, unit_of_path};
+
+pub(super) fn check(subject: &Subject, cx: &mut Context) {
+    for (name, unit) in subject.units.iter() {
+        unit.files.iter().for_each(|file| directives::check(file, cx));
+        starting::check(name, unit, cx);
+        deadlocks::cycle(unit, cx);
+    }
+    deadlocks::check(subject, cx);
+}

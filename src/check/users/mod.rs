@@ -1,0 +1,63 @@
+//! Mistakes in what lets people in: SSH keys, passwords and sudo rules.
+
+mod passwords;
+mod ssh_keys;
+mod sudo;
+
+use super::excerpt::{Excerpt, is_users};
+use super::subject::Subject;
+use crate::context::Context;
+use crate::path;
+use crate::target::System;
+
+pub(super) use passwords::check as password;
+pub(super) use ssh_keys::check as ssh_keys;
+pub(super) use sudo::rule as sudo_rule;
+
+/// Accounts that stock images have, beyond the groups and default users in `data/systems.yaml`.
+const SERVICE_ACCOUNTS: [&str; 14] = [
+    "nobody",
+    "nogroup",
+    "syslog",
+    "sshd",
+    "chrony",
+    "_chrony",
+    "messagebus",
+    "dbus",
+    "polkitd",
+    "ssl-cert",
+    "crontab",
+    "admin",
+    "centos",
+    "fedora",
+];
+
+pub(super) fn check(subject: &Subject, cx: &mut Context) {
+    for user in subject.users() {
+        let given = user.ssh_keys.iter().map(|text| (text, ssh_keys as fn(&Excerpt, &mut Context)));
+        let given = given.chain(user.sudo.iter().map(|text| (text, sudo_rule as _)));
+        for (text, check) in
+            given.chain(user.password_hash.iter().map(|text| (text, password as _)))
+        {
+            if is_users(text.span, cx) {
+                check(&Excerpt::of(text), cx);
+            }
+        }
+    }
+    for content in &subject.contents {
+        let path = content.file.path.as_str();
+        if path.contains("/.ssh/authorized_keys") {
+            ssh_keys(&content.excerpt, cx);
+        } else if path == "/etc/sudoers" || path::is_within(path, "/etc/sudoers.d") {
+            sudo::file(&content.excerpt, cx);
+        }
+    }
+}
+
+/// Whether the stock image of `os`, or else of any system, has a user or group of this name.
+pub(super) fn is_stock_account(name: &str, os: Option<&System>) -> bool {
+    let has = |os: &System| os.default_user == name || os.groups.iter().any(|group| group == name);
+    SERVICE_ACCOUNTS.contains(&name)
+        || name.starts_with("systemd-")
+        || os.map_or_else(|| System::all().iter().any(has), has)
+}

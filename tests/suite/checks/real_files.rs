@@ -1,0 +1,96 @@
+//! No false alarms: on files that work at boot, and on what ucc writes itself.
+
+use std::collections::BTreeSet;
+use std::fs;
+use std::path::Path;
+
+use super::*;
+use crate::support::corpus;
+use crate::support::tools::repository;
+
+/// These hold another tool's placeholders where values belong, so they do not boot as they stand.
+const UNFILLED: [&str; 3] = [
+    "aws-test-infra-kubetest2-ubuntu2604.yaml",
+    "capvcd-cloud_init.tmpl",
+    "cookpad-jinja-cloud_config.tpl",
+];
+
+fn codes(found: &[Value]) -> BTreeSet<&str> {
+    found
+        .iter()
+        .filter(|it| it["severity"] != "note")
+        .map(|it| it["code"].as_str().unwrap())
+        .collect()
+}
+
+fn errors_in(file: &Path) -> Vec<Value> {
+    let mut found = diagnostics(&Project::new(), &[file.to_str().unwrap()]);
+    found.retain(|it| it["severity"] == "error");
+    found
+}
+
+/// In each format that builds, the output draws no code that the spec does not.
+fn assert_output_is_as_clean(spec: &str, options: &[&str]) {
+    let mut built = 0;
+    for format in ["cloud-config", "ignition", "shell"] {
+        let (project, options) = (Project::spec(spec), [options, &["--format", format]].concat());
+        let run = project.build(&options);
+        if run.status == 0 {
+            built += 1;
+            let of_spec: BTreeSet<_> = run.codes().into_iter().collect();
+            let found = diagnostics(&project.file("out", &run.stdout), &["out"]);
+            assert!(codes(&found).is_subset(&of_spec), "{format}\n{spec}\n{found:#?}");
+        }
+    }
+    assert!(built > 0, "{spec}");
+}
+
+#[test]
+fn working_user_data_has_no_error() {
+    let Some(files) = corpus::files("cloud-config") else { return };
+    for file in files {
+        let is_unfilled = UNFILLED.iter().any(|name| file.ends_with(name));
+        assert_eq!(
+            errors_in(&file).is_empty(),
+            !is_unfilled,
+            "{}: {:#?}",
+            file.display(),
+            errors_in(&file)
+        );
+    }
+}
+
+#[test]
+fn real_specs_have_no_error_and_their_output_is_as_clean() {
+    let Some(files) = corpus::files("specs") else { return };
+    for file in files {
+        assert_eq!(errors_in(&file), [0; 0], "{}", file.display());
+        assert_output_is_as_clean(&fs::read_to_string(file).unwrap(), &["--os", "debian-13"]);
+    }
+}
+
+#[test]
+fn uccs_own_text_draws_nothing() {
+    let spec = fs::read_to_string(repository("fixtures/checks/every-feature.yaml")).unwrap();
+    passes(&spec);
+    for os in ["debian-11", "debian-13", "rocky-9"] {
+        assert_output_is_as_clean(&spec, &["--os", os]);
+    }
+    assert_output_is_as_clean(
+        &format!("jinja: true\n{}", steps(&["a=(1); echo ${#a} {{ v1.region }}"])),
+        &[],
+    );
+    assert_output_is_as_clean(
+        &format!("users: [{{name: ops, sshAuthorizedKeys: {KEY}}}]\ndefaultUser: false"),
+        &[],
+    );
+    assert_output_is_as_clean("bootCommands: ['[[ -f /a ]] || source /b']\n", &[]);
+}
+
+#[test]
+fn the_snippets_draw_nothing() {
+    let node = "kubernetes: {version: 1.34.3, role: init, endpoint: 'a:6443', install: true}\n";
+    for os in ["debian-13", "ubuntu-24.04", "rocky-9", "flatcar"] {
+        assert_output_is_as_clean(node, &["--os", os]);
+    }
+}

@@ -1,0 +1,146 @@
+//! `schemas/cloud-config.json`, held against the validator behind `cloud-init schema`.
+
+use std::collections::BTreeSet;
+use std::fs;
+
+use serde_json::json;
+
+use super::*;
+use crate::support::cloud_init::CloudInit;
+use crate::support::corpus;
+use crate::support::tools::{Verdict, repository};
+
+/// Prints cloud-init's top-level keys, and whether it accepts each config. A deprecation is no error.
+const JUDGE: &str = "
+import json, sys
+from cloudinit.config import schema
+whole = schema.get_schema()
+def accepts(config):
+    try:
+        schema.validate_cloudconfig_schema(config, whole, strict=True)
+    except schema.SchemaValidationError as error:
+        return not error.has_errors()
+    return True
+print(json.dumps([list(whole['properties']), [accepts(it) for it in json.load(open(sys.argv[1]))]]))
+";
+
+fn ours() -> Value {
+    serde_json::from_slice(&fs::read(repository("schemas/cloud-config.json")).unwrap()).unwrap()
+}
+
+fn theirs(configs: &[Value]) -> Option<(BTreeSet<String>, Vec<bool>)> {
+    let project = Project::new().file("configs.json", json!(configs).to_string());
+    let mut python = CloudInit::newest()?.python();
+    let said = Verdict::of(python.args(["-c", JUDGE]).arg(project.path("configs.json"))).success();
+    Some(serde_json::from_str(&said.stdout).unwrap())
+}
+
+/// `value` with one change at one place: another type, an empty value, a misspelt or missing key.
+fn mutations(value: &Value) -> Vec<Value> {
+    let mut all = vec![
+        json!("text"),
+        json!(7),
+        json!(true),
+        json!(null),
+        json!([]),
+        json!(["text"]),
+        json!({"text": 7}),
+    ];
+    match value {
+        // Later items of a list are mostly more of the same.
+        Value::Array(items) => {
+            for (index, item) in items.iter().enumerate().take(3) {
+                all.extend(mutations(item).into_iter().map(|changed| {
+                    let mut items = items.clone();
+                    items[index] = changed;
+                    json!(items)
+                }));
+            }
+        }
+        Value::Object(map) => {
+            for (key, item) in map {
+                let with = |key_now: &str, changed: Option<Value>| {
+                    let mut map = map.clone();
+                    map.remove(key);
+                    map.extend(changed.map(|changed| (key_now.to_owned(), changed)));
+                    json!(map)
+                };
+                all.extend([with(key, None), with(&format!("{key}x"), Some(item.clone()))]);
+                all.extend(mutations(item).into_iter().map(|changed| with(key, Some(changed))));
+            }
+        }
+        _ => {}
+    }
+    all
+}
+
+/// Each seed, and the mutations of each of its modules alone. Gives those on which verdicts differ.
+fn disagreements(seeds: &[Value]) -> Option<Vec<String>> {
+    let modules = seeds.iter().flat_map(|seed| seed.as_object().unwrap());
+    let mutants = modules.flat_map(|(key, value)| mutations(&json!({key: value})));
+    let texts: BTreeSet<_> =
+        mutants.filter(Value::is_object).chain(seeds.to_vec()).map(|it| it.to_string()).collect();
+    let configs: Vec<Value> =
+        texts.iter().map(|text| serde_json::from_str(text).unwrap()).collect();
+    let (_, accepted) = theirs(&configs)?;
+    let validator = jsonschema::validator_for(&ours()).unwrap();
+    let differing =
+        configs.iter().zip(&accepted).filter(|(config, is)| validator.is_valid(config) != **is);
+    let differing: Vec<_> = differing
+        .map(|(config, is)| {
+            format!("{} {config}", if *is { "only ucc refuses" } else { "only ucc accepts" })
+        })
+        .collect();
+    let refused = accepted.iter().filter(|is| !**is).count();
+    println!(
+        "{} configs, {refused} refused by cloud-init, {} verdicts differ",
+        configs.len(),
+        differing.len()
+    );
+    differing.iter().for_each(|line| println!("{line:.200}"));
+    assert!(refused > configs.len() / 4 && refused < configs.len());
+    Some(differing)
+}
+
+#[test]
+fn every_top_level_key_is_known() {
+    let Some((keys, _)) = theirs(&[]) else { return };
+    assert_eq!(
+        ours()["properties"].as_object().unwrap().keys().cloned().collect::<BTreeSet<_>>(),
+        keys
+    );
+}
+
+#[test]
+fn every_key_compiles_and_the_common_modules_pass() {
+    let keys = ours()["properties"]
+        .as_object()
+        .unwrap()
+        .keys()
+        .map(|key| format!("{key}: 7\n"))
+        .collect::<String>();
+    assert!(
+        diagnostics(&Project::new().file("a", format!("#cloud-config\n{keys}")), &["a"]).len() > 80
+    );
+    passes(&fs::read_to_string(repository("fixtures/checks/modules.yaml")).unwrap());
+}
+
+#[test]
+fn verdicts_on_the_common_modules_are_cloud_inits() {
+    let seed =
+        serde_yaml::from_slice(&fs::read(repository("fixtures/checks/modules.yaml")).unwrap());
+    let Some(differing) = disagreements(&[seed.unwrap()]) else { return };
+    // The module takes a partition's number, although cloud-init's schema does not.
+    assert!(matches!(&differing[..], [only] if only.contains("\"partition\":7")), "{differing:#?}");
+}
+
+#[test]
+fn verdicts_on_the_corpus_are_cloud_inits() {
+    let Some(files) = corpus::files("cloud-config") else { return };
+    let texts = files.iter().map(|file| fs::read_to_string(file).unwrap());
+    let configs = texts.filter(|text| text.starts_with("#cloud-config"));
+    let seeds: Vec<Value> = configs.filter_map(|text| serde_yaml::from_str(&text).ok()).collect();
+    assert!(seeds.len() >= 5);
+    let Some(differing) = disagreements(&seeds) else { return };
+    assert_eq!(differing, [""; 0]);
+}
