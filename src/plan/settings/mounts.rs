@@ -7,8 +7,9 @@ use crate::plan::require;
 use crate::spec::{Mount, Spec};
 use crate::{path, shell};
 
-/// A missing disk must not stop a later boot, yet a resumed run must find the disk mounted.
-const LOCAL_OPTIONS: &str = "defaults,nofail,x-systemd.before=local-fs.target";
+/// `nofail` keeps a missing disk from stopping a later boot, but also takes the mount out of the
+/// boot's order. A resumed run must find the disk mounted.
+const MOUNT_EARLY: &str = ",x-systemd.before=local-fs.target";
 /// File systems whose source is no device.
 const WITHOUT_DEVICE: &[&str] = &["tmpfs", "none", "bpf", "hugetlbfs", "overlay", "virtiofs", "9p"];
 
@@ -67,15 +68,13 @@ fn fstab_fields(mount: &Mount, spec: &Spec) -> [String; 6] {
         false if is_label => format!("LABEL={source}"),
         false => format!("/dev/{source}"),
     };
-    let options = match kind {
-        "swap" => "defaults,nofail",
-        _ if is_remote => "defaults,nofail,_netdev",
-        _ => LOCAL_OPTIONS,
-    };
+    let default_options = if is_remote { "defaults,nofail,_netdev" } else { "defaults,nofail" };
+    let mut options = given(3).unwrap_or(default_options).to_owned();
+    let has = |wanted: &str| options.split(',').any(|option| option == wanted);
+    if has("nofail") && !has("_netdev") && !has("noauto") && !is_remote && kind != "swap" {
+        options += MOUNT_EARLY;
+    }
     let pass = if has_device && kind != "swap" { "2" } else { "0" };
-    let defaults = ["", "", kind, options, "0", pass];
-    std::array::from_fn(|index| match index {
-        0 => source.clone(),
-        _ => given(index).unwrap_or(defaults[index]).to_owned(),
-    })
+    let field = |index: usize, default: &str| given(index).unwrap_or(default).to_owned();
+    [source, field(1, ""), kind.to_owned(), options, field(4, "0"), field(5, pass)]
 }

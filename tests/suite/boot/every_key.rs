@@ -36,7 +36,7 @@ for user in ops app debian; do
     getent passwd $user | cut -d: -f1,5-
 done
 getent shadow ops app | cut -d: -f2 | sed 's/^[!*].*/locked/'
-runuser -u ops -- sudo -n id -un
+runuser -u ops -- sudo -n id -un 2>/dev/null
 # Only the files that sshd reads.
 cd ~ops && mkdir -p /run/sshd && cat $(sshd -T | sed -n 's/^authorizedkeysfile //p') 2>/dev/null | cut -d' ' -f1,3
 "#;
@@ -186,7 +186,7 @@ fn assert_settings(node: &Booted) {
         );
         let exceptions =
             environment.lines().find_map(|line| line.strip_prefix("no_proxy=")).unwrap();
-        for host in [".example", "localhost", "192.0.2.10", "169.254.169.254", "10.96.0.0/12"] {
+        for host in [".example", "localhost", "192.0.2.10", "10.96.0.0/12"] {
             assert!(
                 exceptions.split(',').any(|exception| exception == host),
                 "{host} in {exceptions}"

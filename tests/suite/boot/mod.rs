@@ -24,6 +24,7 @@ macro_rules! in_every_format {
 
 mod every_key;
 mod kernel;
+mod offload;
 mod parts;
 mod reboots;
 mod steps;
@@ -32,7 +33,7 @@ mod text;
 use crate::support::{Booted, Guest, Project, Root};
 
 /// Completes a spec, so that the run has a kubeadm step.
-const WORKER: &str = "
+pub const WORKER: &str = "
 kubernetes:
   version: 1.34.3
   role: worker

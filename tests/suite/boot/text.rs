@@ -57,6 +57,7 @@ fn spec() -> Value {
     );
     steps.extend([
         json!("cat >/srv/heredoc <<'EOF'\n  # not a comment\n\n\tit's $kept\nEOF"),
+        json!(["systemctl", "start", "say\\x2dit@one.service"]),
         json!("note trailing comment # it's fine"),
         json!("note trailing ampersand & wait"),
         json!("value=${{ value | quote }}; mkdir -p '/srv/a b'; cd '/srv/a b'"),
@@ -71,7 +72,7 @@ fn spec() -> Value {
         "units": [{
             "name": "say\\x2dit@.service",
             "content": "[Service]\nType=oneshot\nRemainAfterExit=yes\nExecStart=/bin/sh -c 'echo %i 100%% $$0 >/srv/unit'\n[Install]\nWantedBy=multi-user.target\n",
-        }, {"name": "say\\x2dit@one.service", "enabled": true}],
+        }],
         "bootCommands": notes,
         "preKubeadmCommands": steps,
     })

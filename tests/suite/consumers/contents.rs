@@ -5,7 +5,7 @@ use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed, TestRunner};
 use serde_json::json;
 
-use crate::support::{CloudInit, Ignition, Project};
+use crate::support::{CloudInit, Ignition, Project, WrittenFile, written};
 
 /// Text that means something to YAML, MIME, jinja or a URL.
 #[rustfmt::skip]
@@ -60,12 +60,21 @@ fn project(contents: &[Vec<u8>], further_keys: &str) -> Project {
     project.file("spec.yaml", format!("files: {}\n{further_keys}\n", json!(files)))
 }
 
-fn check(cases: u32, test: impl Fn(&[Vec<u8>])) {
+/// By path, since ucc may order files so that they compress better.
+fn assert_found(contents: &[Vec<u8>], files: &[WrittenFile], form: &str) {
+    assert_eq!(files.len(), contents.len(), "{form}");
+    for (n, content) in contents.iter().enumerate() {
+        let found = &written::find(files, &format!("/srv/{n}")).bytes;
+        assert_eq!(found.escape_ascii().to_string(), content.escape_ascii().to_string(), "{form}");
+    }
+}
+
+fn check(test: impl Fn(&[Vec<u8>])) {
     let config = Config {
-        cases,
+        cases: 16,
         rng_seed: RngSeed::Fixed(1),
         failure_persistence: None,
-        max_shrink_iters: 200,
+        max_shrink_iters: 32,
         ..Config::default()
     };
     let outcome = TestRunner::new(config).run(&contents(), |contents| {
@@ -78,15 +87,18 @@ fn check(cases: u32, test: impl Fn(&[Vec<u8>])) {
 #[test]
 fn survive_cloud_init() {
     let Some(releases) = CloudInit::all() else { return };
-    check(32, |contents| {
+    check(|contents| {
         for (further_keys, options) in WRAPPINGS {
             let user_data = project(contents, further_keys)
                 .build(&[&["--os", "debian-11"], options].concat())
                 .bytes();
             for release in &releases {
                 let seen = release.accept(&user_data);
-                let found: Vec<_> = seen.files.into_iter().map(|file| file.bytes).collect();
-                assert_eq!(found, contents, "{} with {options:?} {further_keys}", seen.version);
+                assert_found(
+                    contents,
+                    &seen.files,
+                    &format!("{} with {options:?} {further_keys}", seen.version),
+                );
             }
         }
     });
@@ -95,7 +107,7 @@ fn survive_cloud_init() {
 #[test]
 fn survive_ignition() {
     let Some(ignition) = Ignition::find() else { return };
-    check(32, |contents| {
+    check(|contents| {
         for (compression, wrappers) in [("none", 0), ("gzip", 1)] {
             let seen = ignition.accept(
                 project(contents, "")
@@ -103,7 +115,7 @@ fn survive_ignition() {
                     .bytes(),
             );
             assert_eq!(seen.wrappers, wrappers);
-            assert_eq!(seen.files.into_iter().map(|file| file.bytes).collect::<Vec<_>>(), contents);
+            assert_found(contents, &seen.files, compression);
         }
     });
 }

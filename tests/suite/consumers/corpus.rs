@@ -27,11 +27,10 @@ fn rendered(spec: &Value, text: &str) -> String {
     if spec["jinja"] != true {
         return text.to_owned();
     }
-    let variable = regex_lite::Regex::new(r"\{\{ *ds\.meta_data\.(\w+) *\}\}").unwrap();
+    let variable = regex_lite::Regex::new(r"\{\{ *(?:ds\.meta_data\.)?(\w+) *\}\}").unwrap();
     let value = |found: &regex_lite::Captures| match &found[1] {
-        "hostname" | "local_hostname" => "node-1.example.internal",
-        "name" => "node-1",
-        "uuid" => "i-0123456789abcdef0",
+        "hostname" => "node-1.example.internal",
+        "local_hostname" => "node-1",
         "provisioningIP" => "192.0.2.11",
         "provisioningCIDR" => "24",
         other => panic!("no sample value for {other}"),

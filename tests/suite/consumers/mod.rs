@@ -5,6 +5,7 @@ mod corpus;
 mod jinja;
 mod parts;
 mod providers;
+mod systems;
 mod workloads;
 
 use sha2::{Digest, Sha256};

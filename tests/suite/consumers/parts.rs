@@ -90,6 +90,7 @@ fn a_part_that_asks_to_replace_cannot_erase_kubeadm() {
         "runcmd:\nwrite_files:\n",
         "runcmd: echo\n",
         "runcmd: [{echo a: b}]\n",
+        "runcmd: [true]\n",
     ];
     let jsonp =
         "#cloud-config-jsonp\n[{\"op\": \"add\", \"path\": \"/write_files\", \"value\": []}]";

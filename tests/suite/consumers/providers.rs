@@ -105,3 +105,14 @@ fn eks_gets_uncompressed_mime_even_for_one_part() {
     let user_data = holding(&"x".repeat(20_000)).build(&["--provider", "eks"]).stdout;
     assert!(!is_gzip(&user_data) && user_data.len() <= 16_384);
 }
+
+#[test]
+fn a_proxy_is_not_asked_for_the_providers_metadata() {
+    let Some(release) = CloudInit::newest() else { return };
+    let project = Project::spec("proxy: {http: 'http://proxy.example:3128'}");
+    for (provider, address) in [("aws", "169.254.169.254"), ("alibaba", "100.100.100.200")] {
+        let seen = release.accept(project.build(&["--provider", provider]).bytes());
+        let dropin = seen.file("/etc/systemd/system/kubelet.service.d/ucc-proxy.conf").text();
+        assert!(dropin.lines().any(|it| it.contains("NO_PROXY=") && it.contains(address)));
+    }
+}

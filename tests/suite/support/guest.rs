@@ -156,6 +156,16 @@ impl Guest {
             )
     }
 
+    /// Serves a folder of the guest on its loopback from before Ignition runs, at every boot.
+    /// Requests are logged in `/var/log/early-server`.
+    pub fn early_server(self, folder: &str, port: u16) -> Self {
+        let script = format!(
+            "setsid python3 -m http.server -b 127.0.0.1 -d {folder} {port} &>>/var/log/early-server &
+            until (: </dev/tcp/127.0.0.1/{port}) 2>/dev/null; do sleep 0.1; done"
+        );
+        self.file("/etc/harness/early", script)
+    }
+
     /// Bash that runs once start-up has ended. Its output is the report named `probe`.
     pub fn probe(self, script: &str) -> Self {
         self.file("/etc/harness/probe", script)
