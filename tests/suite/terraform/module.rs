@@ -5,9 +5,8 @@ use std::fs;
 use serde_json::Value;
 
 use super::{NOT_NORMALISED, noise, unbase64};
-use crate::support::Project;
-use crate::support::terraform::Terraform;
 use crate::support::tools::{Verdict, repository};
+use crate::support::{Project, Terraform};
 
 /// A spec that builds, with a warning.
 pub const DOUBTFUL: &str = "format: ignition\nos: ubuntu-24.04\n";
