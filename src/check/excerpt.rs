@@ -9,6 +9,9 @@ use crate::instance;
 use crate::shape::Text;
 use crate::source::{FileId, Span};
 
+/// Bytes of one jinja tag that are looked into.
+pub(super) const LONGEST_TAG: usize = 400;
+
 /// A text that can name places inside itself.
 #[derive(Clone, Debug)]
 pub(super) struct Excerpt<'a> {
@@ -72,9 +75,27 @@ pub(super) fn tags(text: &str) -> impl Iterator<Item = Range<usize>> {
                 _ => None,
             }
         })?;
-        from = start + 2 + text[start + 2..].find(closing)? + 2;
+        let plainly = || Some(text[start + 2..].find(closing)? + 4);
+        from = start + tag_length(&text[start..]).or_else(plainly)?;
         Some(start..from)
     })
+}
+
+/// The length of the tag that `text` starts with, which may hold braces in quotes or in pairs.
+pub(super) fn tag_length(text: &str) -> Option<usize> {
+    let (mut bytes, mut quote, mut open) = (text.bytes().take(LONGEST_TAG).enumerate(), None, 0);
+    loop {
+        let (at, byte) = bytes.next()?;
+        match (quote, byte) {
+            (Some(_), b'\\') => _ = bytes.next(),
+            (Some(mark), _) if mark == byte => quote = None,
+            (None, b'"' | b'\'') => quote = Some(byte),
+            (None, b'{') => open += 1,
+            (None, b'}') if open == 1 => return Some(at + 1),
+            (None, b'}') => open -= 1,
+            _ => {}
+        }
+    }
 }
 
 /// `text` with a plain word for each `{{ }}` and blanks for each `{% %}`. Offsets stay the same.

@@ -10,6 +10,7 @@ use crate::content_type::{BOOTHOOK, JINJA, JINJA_HEADER, SCRIPT};
 use crate::context::Context;
 use crate::diagnostic::{Code, Diagnostic, Severity};
 use crate::limits;
+use crate::lower::runner::{CLUSTER_API_UNIT_NAME, UNIT_NAME};
 use crate::machine::{File, Machine, Part, Step, User};
 use crate::target::{Format, System};
 use crate::yaml::Node;
@@ -169,6 +170,13 @@ impl<'a> Subject<'a> {
     pub fn steps(&self) -> impl Iterator<Item = &'a Step> + use<'a> {
         let lowered = self.shares.iter().filter(|share| share.is_lowered);
         lowered.flat_map(|share| &share.machine.steps).flat_map(Step::and_members)
+    }
+
+    /// The unit that runs those steps.
+    pub fn runner(&self) -> &'static str {
+        let mut units = self.machines().flat_map(|machine| &machine.units);
+        let is_lent = units.any(|it| *it.name == CLUSTER_API_UNIT_NAME && it.content.is_none());
+        if is_lent { CLUSTER_API_UNIT_NAME } else { UNIT_NAME }
     }
 
     /// The texts of unit files and drop-ins that are given as units, not as files.

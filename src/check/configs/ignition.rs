@@ -6,11 +6,11 @@ use sha2::{Digest, Sha256, Sha512};
 
 use super::items;
 use super::schema::Schema;
-use crate::check::units::UNIT_TYPES;
+
 use crate::context::Context;
 use crate::decode::{self, Leftovers};
 use crate::diagnostic::{Code, Diagnostic};
-use crate::machine::UNIT_FOLDER;
+use crate::machine::{UNIT_FOLDER, UNIT_SUFFIXES};
 use crate::path;
 use crate::shape::Text;
 use crate::source::Span;
@@ -192,7 +192,7 @@ fn units(config: &Node, cx: &mut Context) {
         let dropins = items(unit, "dropins");
         distinct(dropins, "drop-in", cx);
         let is_unit = |name: &str| {
-            name.rsplit_once('.').is_some_and(|it| UNIT_TYPES.contains(&it.1))
+            name.rsplit_once('.').is_some_and(|it| UNIT_SUFFIXES.contains(&it.1))
                 && !name.contains([' ', '/'])
         };
         let name = text(unit, "name")

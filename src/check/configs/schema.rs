@@ -9,6 +9,7 @@ use serde_json::{Map, Value as Json, json};
 
 use crate::check::excerpt::has_hole;
 use crate::diagnostic::{Code, Diagnostic, Severity, nearest, quoted_list};
+use crate::limits;
 use crate::target::{System, Version};
 use crate::yaml::{Node, Value, typed};
 
@@ -117,12 +118,12 @@ impl Schema {
             Kind::AdditionalProperties { unexpected } => {
                 let unexpected: BTreeSet<_> =
                     unexpected.iter().filter(|key| !has_hole(key)).collect();
-                for key in node
+                let unknown = node
                     .entries()
                     .iter()
                     .map(|it| &it.key)
-                    .filter(|it| unexpected.contains(&it.value))
-                {
+                    .filter(|it| unexpected.contains(&it.value));
+                for key in unknown.take(limits::DIAGNOSTICS + 1) {
                     let reader = if self.is_ignition { "Ignition" } else { "cloud-init" };
                     // A key far from every known one may be for a module that the image adds.
                     let near = nearest(key, known());

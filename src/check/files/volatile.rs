@@ -29,8 +29,8 @@ pub(super) fn check(subject: &Subject, cx: &mut Context) {
         let is_needed = setting.key.starts_with("Exec") || setting.key == "EnvironmentFile";
         let mut words = setting.value.split([' ', '=', '"', '\'']);
         let file = words.find_map(|word| written.get_key_value(word));
-        let recurs = subject.units.is_enabled(unit.name) && !subject.units.is_guarded(unit.name);
-        if let Some((path, origin)) = file.filter(|_| is_needed && recurs) {
+        let recurs = || subject.units.is_enabled(unit.name) && !subject.units.is_guarded(unit.name);
+        if let Some((path, origin)) = file.filter(|_| is_needed && recurs()) {
             let at = unit.excerpt.place(setting.line, cx);
             cx.report(lost(path, *origin, at, "this unit needs it on every boot"));
         }

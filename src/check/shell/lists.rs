@@ -6,9 +6,6 @@ use super::grammar::{self, Token, WORD};
 use super::words::{HereDocument, is_assignment};
 use super::{Command, Fault, Joint, Scanner, Stop, Word};
 
-/// The grammar tries each `case` twice where the text is at fault, so its time doubles per level.
-const CASE_NESTING: usize = 4;
-
 /// Each list has the longest first.
 const REDIRECTIONS: [&str; 12] =
     ["<<<", "<<-", "&>>", "<<", ">>", "&>", "<&", ">&", "<>", ">|", "<", ">"];
@@ -40,6 +37,8 @@ struct List {
     tokens: Vec<Token>,
     /// The compound commands that are open, each with what closes it.
     open: Vec<(Range<usize>, &'static str)>,
+    /// The most `case` that have been open at once.
+    cases: usize,
     expect: Expect,
     command: Option<Command>,
     joint: Joint,
@@ -78,6 +77,9 @@ impl Scanner<'_> {
             }
         }
         self.finish(&mut list, Joint::Sequence);
+        // The grammar may try each `case` twice, so its work doubles with each level.
+        let work = list.tokens.len().saturating_mul(2_usize.saturating_pow(list.cases as u32));
+        self.budget = self.budget.checked_sub(work).ok_or(None)?;
         grammar::judge(&list.tokens, list.open.pop()).map_or(Ok(()), |fault| Err(Some(fault)))
     }
 
@@ -234,7 +236,8 @@ impl Scanner<'_> {
         list.open.push((at, closing));
         self.loops += usize::from(closing == "done");
         let cases = list.open.iter().filter(|(_, closing)| *closing == "esac").count();
-        if cases > CASE_NESTING { Err(None) } else { self.descend() }
+        list.cases = list.cases.max(cases);
+        self.descend()
     }
 
     fn close(&mut self, list: &mut List, word: &str) {

@@ -15,6 +15,9 @@ pub(super) use command::{Command, Joint, Word};
 /// Constructs inside one another. Deeper text is read up to there, and its grammar is not judged.
 const NESTING: usize = 32;
 
+/// Tokens that the grammar may go over for each byte of a script. Real scripts need under one.
+const WORK_PER_BYTE: usize = 8;
+
 /// What a script holds. Ranges are bytes of its text.
 #[derive(Debug, Default)]
 pub(super) struct Scan {
@@ -49,14 +52,24 @@ struct Scanner<'a> {
     at: usize,
     depth: usize,
     loops: usize,
+    /// What is left of the work that the grammar may do.
+    budget: usize,
     /// Here-documents whose bodies start after the next line break.
     awaited: Vec<words::HereDocument>,
     scan: Scan,
 }
 
 pub(super) fn scan(text: &str) -> Scan {
-    let mut scanner =
-        Scanner { text, at: 0, depth: 0, loops: 0, awaited: Vec::new(), scan: Scan::default() };
+    let budget = (text.len() + 100) * WORK_PER_BYTE;
+    let mut scanner = Scanner {
+        text,
+        at: 0,
+        depth: 0,
+        loops: 0,
+        budget,
+        awaited: Vec::new(),
+        scan: Scan::default(),
+    };
     let outcome = scanner.list(None).and_then(|()| scanner.here_documents());
     Scan { fault: outcome.err().flatten(), ..scanner.scan }
 }

@@ -7,6 +7,9 @@ use super::{Fault, Scanner, Stop, Word, leading_name};
 /// Inside `"${...}"`, an apostrophe opens a quote only if another follows within this many bytes.
 const NEARBY: usize = 24;
 
+/// How far to look for the end of arithmetic or of a pattern, so that looking stays linear.
+const LONGEST_GROUP: usize = 1024;
+
 pub(super) struct HereDocument {
     pub end: Word,
     pub strips_tabs: bool,
@@ -175,7 +178,7 @@ impl Scanner<'_> {
     /// The offset after the parenthesis that closes the one at `opening`.
     fn after_parentheses(&self, opening: usize) -> Option<usize> {
         let mut open = 0_isize;
-        let length = self.text[opening..].bytes().position(|byte| {
+        let length = self.text[opening..].bytes().take(LONGEST_GROUP).position(|byte| {
             open += isize::from(byte == b'(') - isize::from(byte == b')');
             open == 0
         })?;

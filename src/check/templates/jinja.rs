@@ -7,7 +7,7 @@ use std::ops::Range;
 
 use minijinja::Environment;
 
-use crate::check::excerpt::{Excerpt, tags, without_tags};
+use crate::check::excerpt::{Excerpt, LONGEST_TAG, tag_length, tags, without_tags};
 use crate::check::shell::leading_name;
 use crate::content_type::{self, CLOUD_CONFIG, JINJA};
 use crate::context::Context;
@@ -26,8 +26,8 @@ const OTHER_NAMES: &str = "region availability_zone platform subplatform public_
 /// Statements that jinja has and ucc's parser lacks.
 const UNPARSED: [&str; 8] =
     ["macro", "call", "block", "extends", "include", "import", "from", "do"];
-/// The parser recurses along a chain of operators or `elif`s, so a longer one is not parsed.
-const LONGEST_TAG: usize = 400;
+/// The parser recurses along a chain of `elif`s, as it does along the operators of one tag.
+
 const MOST_BRANCHES: usize = 100;
 
 /// Reports the first tag of `text` that asks for instance data, where nothing will render it.
@@ -105,25 +105,33 @@ fn syntax(text: &Excerpt, template: &str, cx: &mut Context) -> bool {
 }
 
 fn parse(template: &str) -> Option<(Range<usize>, String)> {
-    let is_beyond = |tag: Range<usize>| {
-        let statement = template[tag.clone()].strip_prefix("{%").unwrap_or_default();
-        tag.len() > LONGEST_TAG
-            || UNPARSED.contains(&leading_name(statement.trim_start_matches(['-', '+', ' '])))
+    let is_unparsed = |tag: Range<usize>| {
+        let statement = template[tag].strip_prefix("{%").unwrap_or_default();
+        UNPARSED.contains(&leading_name(statement.trim_start_matches(['-', '+', ' '])))
     };
-    let is_long_line =
-        |line: &str| line.len() > LONGEST_TAG && (line.contains("'}}") || line.contains("\"}}"));
-    if tags(template).any(is_beyond)
-        || template.matches("elif").count() > MOST_BRANCHES
-        || template.lines().any(is_long_line)
-    {
+    if tags(template).any(is_unparsed) || template.matches("elif").count() > MOST_BRANCHES {
         return None;
     }
+    // Only the start of a long tag is parsed, and then the early end is no fault of the template.
+    let mut openings = template.match_indices('{').map(|(at, _)| at);
+    let long = openings.find(|at| is_long_tag(&template[*at..]));
+    let end = long.map_or(template.len(), |at| template.floor_char_boundary(at + LONGEST_TAG));
+    let goes_on = template[end..].contains("}}") || template[end..].contains("%}");
     // The parser works out constants, and a product of them can be a huge text.
-    let harmless = template.replace('*', "-");
+    let harmless = template[..end].replace('*', "-");
     let error = Environment::empty().template_from_str(&harmless).err()?;
-    let range = error.range().unwrap_or_default();
+    let (range, reason) =
+        (error.range().unwrap_or_default(), error.detail().unwrap_or("syntax error"));
+    if goes_on && (reason.contains("end of") || range.end + 1 >= end) {
+        return None;
+    }
     let start = template.floor_char_boundary(range.start);
-    Some((start..range.end.max(start), error.detail().unwrap_or("syntax error").to_owned()))
+    Some((start..range.end.max(start), reason.to_owned()))
+}
+
+fn is_long_tag(text: &str) -> bool {
+    let is_tag = text.starts_with("{{") || text.starts_with("{%");
+    is_tag && text.len() > LONGEST_TAG && tag_length(text).is_none()
 }
 
 /// The parts of `template` that are outside `{% raw %}`, each after its offset.

@@ -53,12 +53,15 @@ pub(super) fn check(subject: &Subject, cx: &mut Context) {
     for Content { excerpt, .. } in subject.contents.iter().filter(|it| is_data(it)) {
         in_text(excerpt, &mut uses, cx);
     }
+    let reads_values = |key: &str| matches!(key, "EnvironmentFile" | "PassEnvironment");
+    let reading = subject.units.settings().filter(|(_, setting)| reads_values(setting.key));
+    let reading: BTreeSet<_> = reading.map(|(file, _)| file.name).collect();
     for (file, setting) in subject.units.settings().filter(|(_, it)| it.value.contains("${")) {
-        // systemd itself expands variables in commands, and only there.
-        if !setting.key.starts_with("Exec") {
-            let names = placeholders(setting.line)
-                .map(|(name, typed)| (name, file.excerpt.place(typed, cx)));
-            uses.extend(names);
+        // systemd expands variables in commands, from an environment that may be out of sight.
+        let is_command = setting.key.starts_with("Exec");
+        if !is_command || !file.is_dropin && !reading.contains(file.name) {
+            let names = placeholders(setting.line);
+            uses.extend(names.map(|(name, typed)| (name, file.excerpt.place(typed, cx))));
         }
     }
     if !uses.is_empty() && is_filled_later() {
@@ -70,7 +73,7 @@ pub(super) fn check(subject: &Subject, cx: &mut Context) {
         in_text(&Excerpt::of(text), &mut uses, cx);
     }
     subject.configs.iter().for_each(|config| in_config(config, &mut uses, cx));
-    in_scripts(subject, &mut uses, cx);
+    in_scripts(subject, &reading, &mut uses, cx);
 
     uses.retain(|(name, at)| !is_ambient(name) && is_users(*at, cx));
     let mut settled = if uses.is_empty() { BTreeSet::new() } else { provided(subject) };
@@ -114,7 +117,7 @@ fn in_config<'s>(config: &'s Node, uses: &mut Vec<Use<'s>>, cx: &mut Context) {
     }
 }
 
-/// Each `${NAME}` and `{{NAME}}` in capitals: the name, and all of it.
+/// Each `${NAME}`, `{{NAME}}` and Terraform's `${snake_case}`: the name, and all of it.
 fn placeholders(text: &str) -> impl Iterator<Item = (&str, &str)> {
     text.match_indices('{').filter_map(move |(at, _)| {
         let (start, name) = (at.checked_sub(1)?, leading_name(&text[at + 1..]));
@@ -125,16 +128,21 @@ fn placeholders(text: &str) -> impl Iterator<Item = (&str, &str)> {
         };
         let end = at + 1 + name.len();
         let is_capitals = name.len() > 1 && !name.contains(|c: char| c.is_ascii_lowercase());
-        (is_capitals && text[end..].starts_with(closing))
+        let is_terraforms = closing == "}" && name.trim_matches('_').contains('_');
+        ((is_capitals || is_terraforms) && text[end..].starts_with(closing))
             .then(|| (name, &text[start..end + closing.len()]))
     })
 }
 
-fn in_scripts<'s>(subject: &'s Subject, uses: &mut Vec<Use<'s>>, cx: &mut Context) {
+/// `reading` holds the units that take variables from elsewhere.
+fn in_scripts<'s>(
+    subject: &'s Subject,
+    reading: &BTreeSet<&str>,
+    uses: &mut Vec<Use<'s>>,
+    cx: &mut Context,
+) {
     // What one step sources, or the runner's unit reads, reaches the steps and what they call.
-    let mut has_unseen_values = subject.units.settings().any(|(file, setting)| {
-        setting.key == "EnvironmentFile" && matches!(file.name, "ucc.service" | "kubeadm.service")
-    });
+    let mut has_unseen_values = reading.contains(subject.runner());
     for script in subject.scripts.iter().filter(|it| !matches!(it.stage, Stage::File(_))) {
         let imports = script.imports() || exports_computed_names(script);
         has_unseen_values |= imports && matches!(script.stage, Stage::Step(_) | Stage::Runcmd);
@@ -170,14 +178,14 @@ fn provided<'s>(subject: &Subject<'s>) -> BTreeSet<&'s str> {
     let mut names = BTreeSet::new();
     for line in subject.texts().flat_map(str::lines).filter(|it| !it.trim_start().starts_with('#'))
     {
-        let replaces = line.contains("sed ");
+        let (replaces, is_quoted) = (line.contains("sed "), line.contains("'s"));
         let mut at = 0;
         while let Some(skipped) = line[at..].find(|c: char| c.is_ascii_alphabetic() || c == '_') {
             let (before, name) = (&line[..at + skipped], leading_name(&line[at + skipped..]));
             at += skipped + name.len();
             let is_braced = before.ends_with('{') && line[at..].starts_with('}');
-            let is_replaced = replaces
-                && (before.ends_with("{{") || before.ends_with("\\${") || line.contains("'s"));
+            let is_replaced =
+                replaces && (before.ends_with("{{") || before.ends_with("\\${") || is_quoted);
             // In `--label NAME=${NAME}` the first is no assignment that counts.
             let is_echoed = line[at..].strip_prefix('=').is_some_and(|value| {
                 let inner = value.trim_start_matches(['"', '$', '{']);

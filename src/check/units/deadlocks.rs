@@ -15,7 +15,6 @@ const FINAL_STAGE: [&str; 2] = ["cloud-final.service", "cloud-init.target"];
 /// What is reached only after boot commands.
 const AFTER_BOOT_COMMANDS: [&str; 3] =
     ["network-online.target", "multi-user.target", "cloud-config.service"];
-const RUNNER: &str = "ucc.service";
 
 /// `multi-user.target` comes before cloud-init's final stage, so it cannot wait for what comes after.
 pub(super) fn cycle(unit: &Unit, cx: &mut Context) {
@@ -35,6 +34,7 @@ pub(super) fn cycle(unit: &Unit, cx: &mut Context) {
 }
 
 pub(super) fn check(subject: &Subject, cx: &mut Context) {
+    let runner = subject.runner();
     let has_cloud_init = subject.setting.format == Format::CloudConfig;
     for (script, command) in subject.commands().filter(|(_, it)| it.after != Joint::Background) {
         let mut running = Vec::new();
@@ -42,7 +42,7 @@ pub(super) fn check(subject: &Subject, cx: &mut Context) {
             running.extend(FINAL_STAGE);
             running.extend(AFTER_BOOT_COMMANDS.iter().filter(|_| script.stage == Stage::Boot));
         }
-        running.extend(matches!(script.stage, Stage::Step(_)).then_some(RUNNER));
+        running.extend(matches!(script.stage, Stage::Step(_)).then_some(runner));
         if running.is_empty() {
             continue;
         }

@@ -8,7 +8,7 @@ mod starting;
 use super::subject::Subject;
 use crate::context::Context;
 
-pub(super) use model::{UNIT_TYPES, Units, unit_of_path};
+pub(super) use model::{Units, unit_of_path};
 
 pub(super) fn check(subject: &Subject, cx: &mut Context) {
     for (name, unit) in subject.units.iter() {

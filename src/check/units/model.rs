@@ -5,21 +5,9 @@ use std::collections::BTreeMap;
 use crate::check::excerpt::{Excerpt, is_users};
 use crate::check::subject::Subject;
 use crate::context::Context;
+use crate::machine::UNIT_SUFFIXES;
 use crate::source::Span;
 
-pub(crate) const UNIT_TYPES: [&str; 11] = [
-    "service",
-    "socket",
-    "device",
-    "mount",
-    "automount",
-    "swap",
-    "target",
-    "path",
-    "timer",
-    "slice",
-    "scope",
-];
 const FOLDERS: [&str; 5] = [
     "/etc/systemd/system/",
     "/run/systemd/system/",
@@ -75,14 +63,14 @@ pub(crate) fn unit_of_path(path: &str) -> Option<(&str, bool)> {
         Some((name, dropin)) => (Some(name).filter(|_| dropin.ends_with(".conf"))?, true),
         None => (below, false),
     };
-    (!name.contains('/') && UNIT_TYPES.contains(&name.rsplit('.').next()?))
+    (!name.contains('/') && UNIT_SUFFIXES.contains(&name.rsplit('.').next()?))
         .then_some((name, is_dropin))
 }
 
 /// The unit that `systemctl` takes `operand` for.
 pub(super) fn full_name(operand: &str) -> String {
     match operand.rsplit_once('.') {
-        Some((_, suffix)) if UNIT_TYPES.contains(&suffix) => operand.to_owned(),
+        Some((_, suffix)) if UNIT_SUFFIXES.contains(&suffix) => operand.to_owned(),
         _ => format!("{operand}.service"),
     }
 }

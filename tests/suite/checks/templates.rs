@@ -13,6 +13,9 @@ fn a_placeholder_that_nothing_fills() {
         &file("/etc/a.conf", "server: ${ENDPOINT}"),
         &["warning[leftover-placeholder] ${ENDPOINT}"],
     );
+    finds(&file("/etc/a.yaml", "dns: ${dns_ip}"), &["warning[leftover-placeholder] ${dns_ip}"]);
+    let unit = file("/etc/systemd/system/a.service", "[Service]\nExecStart=/a ${ARGS}");
+    finds(&unit, &["warning[leftover-placeholder] ${ARGS}"]);
     finds_in_config("hostname: ${NODE_NAME}", &["warning[leftover-placeholder] ${NODE_NAME}"]);
     finds_in_config(
         "ssh_authorized_keys: ['${SSH_KEY}']",
@@ -87,6 +90,8 @@ fn real_jinja_passes_and_is_never_run() {
         "{% macro m(a) %}{{ a }}{% endmacro %}echo {{ m(1) }}",
         "echo {{ 'a' * 999999999999 }} {{ range(10 ** 12) | list }}",
         &format!("echo {{{{ 1{} }}}}", " + 1".repeat(3000)),
+        "docker ps --format \"{{ '{{' }}.ID{{ '}}' }}\"",
     ];
     texts.into_iter().for_each(|text| passes(&format!("{HEADER}#!/bin/bash\n{text}\n")));
+    passes(&format!("{HEADER}#!/bin/cat\n{{{{ '}}}}'{} }}}}", "\n+ 1".repeat(3000)));
 }

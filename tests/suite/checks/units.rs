@@ -95,6 +95,9 @@ fn waiting_for_what_waits_for_us() {
         + &steps(&["systemctl start b.target"]);
     finds(&spec, &["error[boot-deadlock] systemctl"]);
 
+    let lent = service("[Unit]\nAfter=kubeadm.service") + "  - name: kubeadm.service\n";
+    finds(&(lent + &steps(&["systemctl start a"])), &["error[boot-deadlock] systemctl"]);
+
     finds_in_config("runcmd: [cloud-init status --wait]", &["error[boot-deadlock] cloud-init"]);
     finds_in_config("bootcmd: [systemctl restart docker]", &["warning[boot-deadlock] systemctl"]);
     finds_in_config("bootcmd: [systemctl restart systemd-networkd]", &[]);
