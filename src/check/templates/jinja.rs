@@ -27,7 +27,6 @@ const OTHER_NAMES: &str = "region availability_zone platform subplatform public_
 const UNPARSED: [&str; 8] =
     ["macro", "call", "block", "extends", "include", "import", "from", "do"];
 /// The parser recurses along a chain of `elif`s, as it does along the operators of one tag.
-
 const MOST_BRANCHES: usize = 100;
 
 /// Reports the first tag of `text` that asks for instance data, where nothing will render it.
