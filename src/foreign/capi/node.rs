@@ -5,6 +5,7 @@ use super::blocks::{self, Blocks};
 use crate::context::Context;
 use crate::diagnostic::{Code, Diagnostic, Severity};
 use crate::foreign::tree::{self, map, take, text};
+use crate::shape::Shape;
 use crate::source::Span;
 use crate::spec::Role;
 use crate::target::{Format, Version};
@@ -54,7 +55,7 @@ impl Translation<'_> {
         let needs_keys = role != Role::Worker && self.options.secrets.is_none();
         let mut node = ClusterNode {
             role,
-            version: format!("v{}", version.as_str()?.trim_start_matches('v')),
+            version: format!("v{}", String::read(&version, cx)?.trim_start_matches('v')),
             kubernetes: map(span, [("version", Some(version)), ("role", text(role, span))]),
             blocks: Blocks::default(),
             files: if needs_keys { self.key_pairs(cx) } else { Vec::new() },

@@ -110,3 +110,9 @@ fn one_secret_cannot_be_copied_without_bound() {
     );
     config(&format!("{{files: [{files}]}}\n---\n{secret}")).build(&[]).refused("limit-exceeded");
 }
+
+#[test]
+fn a_version_that_is_no_text_is_reported() {
+    let text = "apiVersion: controlplane.cluster.x-k8s.io/v1beta2\nkind: KubeadmControlPlane\nspec: {version: [1]}\n";
+    Project::spec(text).build(&[]).refused("wrong-type");
+}
