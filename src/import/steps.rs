@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use regex_lite::Regex;
+use regex::Regex;
 
 use crate::foreign::from_machine::node;
 use crate::foreign::tree::{flag, list, map, text};

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use regex_lite::Regex;
+use regex::Regex;
 
 use crate::support::cloud_init::CloudInit;
 use crate::support::ignition::Ignition;

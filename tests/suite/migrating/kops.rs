@@ -36,7 +36,7 @@ spec:
   hooks:
   - {before: [kubelet.service], manifest: "Type=oneshot\nExecStart=/bin/true"}
   additionalUserData:
-  - {name: z.sh, type: text/x-shellscript, content: "#!/bin/sh\necho last ${HOME}\n"}
+  - {name: z.sh, type: text/x-shellscript, content: "#!/bin/sh\necho last ${PATH}\n"}
   - {name: a.sh, type: text/x-shellscript, content: "#!/bin/sh\necho first\n"}
 "##;
 
@@ -59,7 +59,7 @@ fn a_group_gets_its_own_entries_and_the_clusters_for_its_role() {
 
     let own = seen.scripts.iter().filter(|script| script.filename.ends_with(".sh"));
     let bodies: Vec<_> = own.map(|script| script.body.lines().last().unwrap()).collect();
-    assert_eq!(bodies, ["echo first", "echo last ${HOME}"]);
+    assert_eq!(bodies, ["echo first", "echo last ${PATH}"]);
 }
 
 #[test]
