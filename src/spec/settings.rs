@@ -73,7 +73,7 @@ record! {
         "filesystem" filesystem: Text,
         /// Its label.
         "label" label: Option<Text>,
-        /// The number of a partition of `device`; `auto` or `any` for the first, if it has one; or `none`.
+        /// The number of a partition of `device`; `any` (the default) or `auto` for the first, if it has one; or `none`.
         "partition" partition: Option<Text>,
         /// `true` replaces an existing file system. By default it is left alone.
         "overwrite" overwrite: Option<bool>,

@@ -105,16 +105,17 @@ fn filesystem(entry: &Filesystem, cx: &mut Context) -> String {
     let mut lines = vec![format!("await {device}"), format!("_dev=$(realpath {device})")];
     // `sdb` has `sdb1`, but `nvme0n1` has `nvme0n1p1`.
     let numbered = |number: &str| format!("$_dev$([[ $_dev != *[0-9] ]] || echo p){number}");
-    match entry.partition.as_ref().map(|it| (it, it.to_ascii_lowercase())) {
-        Some((_, word)) if word == "auto" || word == "any" => {
+    let word = entry.partition.as_ref().map(|it| it.to_ascii_lowercase());
+    match entry.partition.as_ref().zip(word.as_deref()) {
+        None | Some((_, "auto" | "any")) => {
             lines.push(format!("[ ! -b \"{0}\" ] || _dev={0}", numbered("1")));
         }
-        Some((given, number)) if number != "none" => {
+        Some((_, "none")) => {}
+        Some((given, number)) => {
             let cure = "give a number, `auto`, `any` or `none`";
             require(number.parse::<u8>().is_ok(), given, "is not a partition", cure, cx);
-            lines.push(format!("_dev={}\nawait \"$_dev\"", numbered(&number)));
+            lines.push(format!("_dev={}\nawait \"$_dev\"", numbered(number)));
         }
-        _ => {}
     }
 
     let mut words =

@@ -227,8 +227,14 @@ fn gives_the_same_machine(format: &str) {
     assert_settings(&node);
     assert!(node.text(LOG).starts_with(&log));
 
-    let copy =
-        node.image("copy").file("/var/log/trace", "").boot(format, user_data("debian-13", format));
+    let mut image = node.image("copy").file("/var/log/trace", "");
+    if format == "ignition" {
+        // Ignition refuses to create a group that exists.
+        for table in ["/etc/group", "/etc/gshadow"] {
+            image = image.file(table, node.text(table).replace("oncall:", "former:"));
+        }
+    }
+    let copy = image.boot(format, user_data("debian-13", format));
     assert_eq!((copy.status().as_str(), trace(&copy)), ("success", steps("copy")));
     assert_eq!(copy.text("/etc/sample/instance"), "copy 192.0.2.1\n");
     assert!(copy.text(LOG).starts_with(&log));

@@ -1,5 +1,7 @@
 //! Systems that cannot be booted here: their output is at least accepted by each format's reader.
 
+use std::collections::BTreeSet;
+
 use super::RUNNER;
 use crate::support::{CloudInit, Ignition, Project, ShellCheck};
 
@@ -52,6 +54,7 @@ fn each_system_builds_in_its_formats_and_in_no_other() {
     else {
         return;
     };
+    let mut scripts = BTreeSet::new();
     for (os, formats, release) in SYSTEMS {
         let project = project(formats != IGNITION);
         for format in ALL {
@@ -60,16 +63,17 @@ fn each_system_builds_in_its_formats_and_in_no_other() {
                 assert_eq!((run.status, run.stdout.len()), (1, 0), "{os} as {format}");
                 continue;
             }
-            match *format {
-                "cloud-config" => {
-                    shellcheck.accept(&releases[release].accept(run.bytes()).file(RUNNER).bytes)
-                }
-                "ignition" => assert!(
-                    ignition.accept(run.bytes()).file(RUNNER).text().contains("kubeadm join")
-                ),
-                // Quoted text that a later shell expands is meant.
-                _ => drop(shellcheck.check(run.bytes(), &["--exclude=SC2016"]).success()),
-            }
+            let user_data = run.bytes();
+            scripts.insert(match *format {
+                "cloud-config" => releases[release].accept(user_data).file(RUNNER).bytes.clone(),
+                "ignition" => ignition.accept(user_data).file(RUNNER).bytes.clone(),
+                _ => user_data,
+            });
         }
+    }
+    // The runner is emitted without its comments, and so without its directives. Quoted text that
+    // a later shell expands is meant.
+    for script in scripts {
+        shellcheck.check(script, &["--exclude=SC1091,SC2016,SC2329"]).success();
     }
 }

@@ -9,7 +9,7 @@ diskSetup:
   partitions:
     - {device: /dev/vda, diskLayout: [{percentage: 75}, {percentage: 25, partitionType: LinuxSwap}]}
   filesystems:
-    - {device: /dev/vda, partition: auto, filesystem: ext4, label: data, extraOpts: [-m, "0"]}
+    - {device: /dev/vda, filesystem: ext4, label: data, extraOpts: [-m, "0"]}
     - {device: /dev/vda, partition: 2, filesystem: swap, label: spare}
 mounts:
   - [LABEL=data, /var/lib/my data, ext4, "noatime,nofail"]
