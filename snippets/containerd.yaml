@@ -93,6 +93,7 @@ installCommands:
       dnf install -y containerd.io
 
   - name: start-containerd
+    retries: 4
     run: |
       systemctl enable containerd
       systemctl restart containerd

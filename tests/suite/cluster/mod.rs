@@ -38,6 +38,7 @@ clusterConfiguration:
   etcd: {local: {imageTag: '${{ etcd }}'}}
   controllerManager: {extraArgs: {leader-elect: false}}
   scheduler: {extraArgs: {leader-elect: false}}
+kubeletConfiguration: {runtimeRequestTimeout: 15m}
 ";
 
 const WORKER: &str = "
