@@ -65,6 +65,10 @@ pub(crate) fn plan(input: &Input, options: &Options, cx: &mut Context) -> Option
         spec = read(&layers, options, cx)?;
     }
 
+    if spec.jinja.is_some_and(|jinja| *jinja) {
+        layers.refuse_jinja_values(cx);
+    }
+
     // An offloaded cloud-config reaches the node as a script.
     let is_script = options.offload_url.is_some() && target.format == Format::CloudConfig;
     let applied = if is_script { Target { format: Format::Shell, ..target } } else { target };

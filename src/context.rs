@@ -69,6 +69,11 @@ impl Context {
         Self { files, ..self }
     }
 
+    /// An empty context with the same files and root, for a look whose faults do not count.
+    pub fn aside(&self) -> Self {
+        Self { files: Arc::clone(&self.files), root: self.root.clone(), ..Self::default() }
+    }
+
     /// Records a diagnostic, unless the user has allowed it.
     pub fn report(&mut self, mut diagnostic: Diagnostic) {
         let may_be_allowed = diagnostic.severity != Severity::Error || diagnostic.code.is_check();
@@ -200,6 +205,15 @@ impl Context {
     pub fn read_text(&mut self, path: &Path, named_at: Span) -> Option<FileId> {
         let bytes = self.read(path, named_at)?;
         self.add_text(&path.to_string_lossy(), Some(path), &bytes)
+    }
+
+    /// Like [`Self::read_text`], for a file of values. Any of them may be another spec's secret, so
+    /// no excerpt shows one.
+    pub fn read_values(&mut self, path: &Path) -> Option<FileId> {
+        let first = self.sources.len();
+        let file = self.read_text(path, Span::NONE);
+        self.sources.hide_values_from(first);
+        file
     }
 
     /// Decodes a document as people save it, and adds it to the sources.

@@ -10,7 +10,6 @@
 //! ```
 //!
 //! The modules below are in the order of the pipeline, which `docs/architecture.md` describes.
-#![allow(dead_code, unused_imports)]
 
 // What every phase shares.
 mod codec;

@@ -107,8 +107,10 @@ impl View<'_> {
         for (kind, span, label) in marks {
             let span = self.cx.sources.resolve(span);
             let Some(source) = self.cx.sources.get(span.file) else { continue };
-            let text =
-                self.blotted.entry(span.file).or_insert_with(|| self.cx.secrets.blot(&source.text));
+            let text = self.blotted.entry(span.file).or_insert_with(|| match source.hides_values {
+                true => self.cx.secrets.blot_values(&source.text),
+                false => self.cx.secrets.blot(&source.text),
+            });
             let annotation = (kind, excerpt(text, span), label);
             match by_file.iter_mut().find(|(file, _)| *file == span.file) {
                 Some((_, annotations)) => annotations.push(annotation),

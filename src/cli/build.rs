@@ -44,6 +44,9 @@ pub(super) fn run(args: Args, console: &Console) -> Status {
     if options.offload_url.is_some() && options.offload.is_none() {
         return console.usage("--offload-url needs --offload FILE, to write the payload to");
     }
+    if args.output.is_some() && args.output == options.offload {
+        return console.usage("--output and --offload name one file, which cannot hold both");
+    }
     console.run(&options, |cx| {
         let input = read_input(args.spec.as_deref()?, cx)?;
         let destination = args.output.as_deref().filter(|path| *path != Path::new("-"));

@@ -95,7 +95,9 @@ impl Secrets {
     pub fn add(&mut self, value: &str) {
         let lines = value.lines().map(str::trim);
         let lines = lines.filter(|line| !line.is_empty() && !line.starts_with("-----"));
-        self.known.extend(lines.map(str::to_owned));
+        // The shell and YAML each have their own way to write a quote inside quotes.
+        let spellings = |line: &str| ["'", r"'\''", "''"].map(|quote| line.replace('\'', quote));
+        self.known.extend(lines.flat_map(spellings));
     }
 
     /// Where `text` holds secrets: sorted, and without overlaps.
@@ -127,8 +129,19 @@ impl Secrets {
 
     /// `text` with stars over each secret, so that every offset and line stays where it was.
     pub fn blot(&self, text: &str) -> String {
-        let star = |byte: u8| if byte.is_ascii_whitespace() { char::from(byte) } else { '*' };
-        self.replace(text, |secret| secret.bytes().map(star).collect())
+        self.replace(text, stars)
+    }
+
+    /// Like [`Self::blot`], for all of a YAML or JSON text but the key that starts a line.
+    pub fn blot_values(&self, text: &str) -> String {
+        let is_key = |key: &str| {
+            key.chars().all(|c| c.is_alphanumeric() || "_-\"{".contains(c) || c.is_whitespace())
+        };
+        let line = |line: &str| match line.split_once(':').filter(|(key, _)| is_key(key)) {
+            Some((key, value)) => format!("{key}:{}", stars(value)),
+            None => stars(line),
+        };
+        if self.shown { text.to_owned() } else { text.split_inclusive('\n').map(line).collect() }
     }
 
     /// `text` with each secret replaced by what `stand_in` makes of it.
@@ -141,6 +154,13 @@ impl Secrets {
         }
         result + &text[copied..]
     }
+}
+
+fn stars(secret: &str) -> String {
+    secret
+        .bytes()
+        .map(|byte| if byte.is_ascii_whitespace() { char::from(byte) } else { '*' })
+        .collect()
 }
 
 fn is_whole_word(text: &str, range: &Range<usize>) -> bool {

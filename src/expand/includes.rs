@@ -6,7 +6,7 @@
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 
-use super::scope::{self, Scope};
+use super::scope::{self, Binding, Scope};
 use super::snippets::Request;
 use super::values::{Given, Value};
 use super::walk::{Place, Walker};
@@ -16,7 +16,7 @@ use crate::diagnostic::{Code, Diagnostic, grouped};
 use crate::shape::{Shape, Text};
 use crate::source::Span;
 use crate::spec::{Include, Spec, Variable};
-use crate::yaml::{self, Node};
+use crate::yaml::{self, Node, typed};
 use crate::{limits, recognise};
 
 pub(super) struct Includer<'a> {
@@ -25,8 +25,10 @@ pub(super) struct Includer<'a> {
     given: Option<&'a mut Given>,
     /// The files that are being expanded, outermost first.
     open: Vec<Option<PathBuf>>,
-    /// Those that were included without values, and so need not be included again.
-    done: BTreeSet<PathBuf>,
+    /// Each file with what it has expanded to. Where that is the same again, it counts once.
+    done: BTreeSet<(PathBuf, String)>,
+    /// The files that `when` left out, whose variables have been noted.
+    skipped: BTreeSet<PathBuf>,
     count: usize,
     /// Every file could be read, so every variable's name is known.
     pub is_complete: bool,
@@ -34,7 +36,8 @@ pub(super) struct Includer<'a> {
 
 impl<'a> Includer<'a> {
     pub fn new(out: &'a mut Layers, given: Option<&'a mut Given>) -> Self {
-        Self { out, given, open: Vec::new(), done: BTreeSet::new(), count: 0, is_complete: true }
+        let (done, skipped) = Default::default();
+        Self { out, given, open: Vec::new(), done, skipped, count: 0, is_complete: true }
     }
 
     /// Adds the layers of `tree`, and its variables to `outer`.
@@ -77,14 +80,15 @@ impl<'a> Includer<'a> {
         for entry in tree.remove("include").iter().flat_map(Node::items) {
             self.include(entry.clone(), &mut scope, cx);
         }
-        self.open.pop();
         let tree = self.walker(&scope).node(tree, Place::Top, cx);
-        self.out.layers.push(Layer::Tree(tree));
+        let path = self.open.pop().flatten().filter(|_| !self.open.is_empty());
+        if path.is_none_or(|path| self.done.insert((path, typed::to_json(&tree).to_string()))) {
+            self.out.layers.push(Layer::Tree(tree));
+        }
 
-        for (name, binding) in
-            scope.0.into_iter().filter(|(name, _)| !with.iter().any(|it| *it.0 == *name))
-        {
-            outer.0.entry(name).or_insert(binding);
+        let shared = scope.0.into_iter().filter(|(name, _)| !with.iter().any(|it| *it.0 == *name));
+        for (name, binding) in shared {
+            outer.0.entry(name).or_insert(Binding { is_from_below: true, ..binding });
         }
     }
 
@@ -109,13 +113,15 @@ impl<'a> Includer<'a> {
         }
         let outer = scope.0.get(&**name).cloned();
         let given = self.given.as_mut().and_then(|given| given.take(name));
-        let value = passed
-            .or(given)
-            .or(outer.as_ref().and_then(|outer| outer.source.clone()))
-            .or_else(|| {
-                let default = variable.default.clone()?;
-                Some(Value::typed(&self.walker(scope).node(default, Place::Elsewhere, cx)))
-            });
+        // An includer's value wins over this file's default, and a sibling's only stands in for one.
+        let inherited = |is_from_below| {
+            outer.as_ref().filter(|it| it.is_from_below == is_from_below)?.source.clone()
+        };
+        let default = || {
+            let default = variable.default.clone()?;
+            Some(Value::typed(&self.walker(scope).node(default, Place::Elsewhere, cx)))
+        };
+        let value = passed.or(given).or(inherited(false)).or_else(default).or(inherited(true));
         if value.is_none() && outer.is_none() && !variable.damaged {
             cx.report(self.missing(name, variable));
         }
@@ -193,11 +199,7 @@ impl<'a> Includer<'a> {
         let file = cx.read_text(&path, name.span)?;
         cx.sources.set_included_at(file, name.span);
         recognise::expect_spec(file, cx)?;
-        let mut tree = yaml::document(cx, file)?;
-        if with.is_empty() && !self.done.insert(real) {
-            // Its entries are there already, but this includer needs its variables too.
-            tree = Node::map(tree.remove("vars").map(|vars| ("vars", vars)), tree.span);
-        }
+        let tree = yaml::document(cx, file)?;
         self.file(tree, scope, with, cx);
         Some(())
     }
@@ -209,8 +211,18 @@ impl<'a> Includer<'a> {
         else {
             return;
         };
-        let mut quiet = cx.clone();
-        let file = quiet.locate(&name).and_then(|path| quiet.read_text(&path, name.span));
+        let mut quiet = cx.aside();
+        let naming = cx.sources.get(name.span.file).and_then(|source| source.path.as_deref());
+        let name = Span::new(quiet.sources.add("", naming, ""), 0..0).with(name.value);
+        let path = quiet.locate(&name);
+        if path
+            .as_ref()
+            .and_then(|path| cx.canonical(path))
+            .is_some_and(|it| !self.skipped.insert(it))
+        {
+            return;
+        }
+        let file = path.and_then(|path| quiet.read_text(&path, name.span));
         let tree = file.and_then(|file| yaml::document(&mut quiet, file));
         self.is_complete &= tree.as_ref().is_some_and(|tree| tree.get("include").is_none());
         for entry in tree.iter().filter_map(|tree| tree.get("vars")).flat_map(Node::entries) {

@@ -1,6 +1,6 @@
 //! Merges the layers of a spec: lists append, maps merge, and the later scalar wins.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use crate::context::Context;
 use crate::path;
@@ -117,7 +117,7 @@ fn apply_overrides(
         let name = entry.get(key)?.as_str()?;
         Some(if key == "path" { path::tidy(name) } else { name.to_owned() })
     };
-    let mut replaced = Vec::new();
+    let mut replaced = BTreeSet::new();
     for list in lists {
         let Some(node) = layer
             .get_mut(list)
@@ -125,15 +125,16 @@ fn apply_overrides(
         else {
             continue;
         };
-        let mut kept: Vec<Node> = Vec::new();
-        for mut entry in node.items().to_vec() {
+        // Backwards, so that an entry is met after all that may replace it.
+        let (mut kept, mut later) = (Vec::new(), BTreeSet::new());
+        for mut entry in node.items().iter().rev().cloned() {
             let overrides = entry.remove("override").and_then(|wish| bool::read(&wish, cx));
-            if let Some(name) = name_of(&entry).filter(|_| overrides == Some(true)) {
-                kept.retain(|earlier| name_of(earlier).as_ref() != Some(&name));
-                replaced.push(name);
-            }
-            kept.push(entry);
+            let name = name_of(&entry);
+            kept.extend(name.as_ref().is_none_or(|name| !later.contains(name)).then_some(entry));
+            later.extend(name.filter(|_| overrides == Some(true)));
         }
+        replaced.append(&mut later);
+        kept.reverse();
         *node = Node::list(kept, node.span);
     }
     for list in lists.iter().filter(|_| !replaced.is_empty()) {

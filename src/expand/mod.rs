@@ -3,6 +3,7 @@
 //! Expressions are evaluated inside values that have been parsed already, so no value can change
 //! the structure around it.
 
+mod engine;
 mod includes;
 mod merge;
 mod quoting;
@@ -11,6 +12,7 @@ mod snippets;
 mod template;
 mod values;
 mod walk;
+mod watch;
 
 use self::includes::Includer;
 use self::scope::Scope;
@@ -18,6 +20,7 @@ use self::snippets::Request;
 use self::template::Templates;
 use self::values::Given;
 use crate::context::Context;
+use crate::diagnostic::{Code, Diagnostic};
 use crate::options::Options;
 use crate::shape::Text;
 use crate::spec::Spec;
@@ -62,6 +65,15 @@ impl Layers {
             Layer::Snippet(_) => None,
         });
         merge::merge(trees.collect(), cx)
+    }
+
+    /// Under `jinja: true`, cloud-init would take a tag inside a variable's value for the spec's own.
+    pub fn refuse_jinja_values(&self, cx: &mut Context) {
+        for span in &self.templates.jinja_values {
+            let message = "this value holds a jinja tag, which cloud-init would render";
+            let fault = Diagnostic::error(Code::UNQUOTED_VALUE, *span, message);
+            cx.report(fault.help("add `| raw` if that is meant, or remove `jinja: true`"));
+        }
     }
 
     /// Expands the snippets, with those named `first` before all else. Says whether there were any.

@@ -59,8 +59,7 @@ impl Scanner {
         is_unquoted: bool,
     ) -> Option<(&'static str, &'static str)> {
         self.line.push('x');
-        let last_filter = expression.rsplit('|').next().unwrap_or_default().trim();
-        if printed.is_empty() || shell::is_plain_word(printed) || last_filter.starts_with("raw") {
+        if printed.is_empty() || shell::is_plain_word(printed) || is_raw(expression) {
             return None;
         }
         let is_enclosed =
@@ -77,6 +76,11 @@ impl Scanner {
             (false, false) => None,
         }
     }
+}
+
+/// Whether the last filter of `expression` is `raw`.
+pub(super) fn is_raw(expression: &str) -> bool {
+    expression.rsplit_once('|').is_some_and(|(_, filter)| matches!(filter.trim(), "raw" | "raw()"))
 }
 
 /// The delimiter of the here-document that `line` starts.

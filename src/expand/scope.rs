@@ -22,13 +22,15 @@ pub(super) struct Binding {
     pub is_secret: bool,
     /// What it was given, for an included file that declares the same name.
     pub source: Option<Value>,
+    /// An included file declared it, and not this one or its includers.
+    pub is_from_below: bool,
 }
 
 impl Scope {
     pub fn set(&mut self, name: &str, datum: Datum) {
         self.0.insert(
             name.to_owned(),
-            Binding { datum: Some(datum), is_secret: false, source: None },
+            Binding { datum: Some(datum), is_secret: false, source: None, is_from_below: false },
         );
     }
 }
@@ -48,7 +50,7 @@ pub(super) fn bind(
         }
         typed(name, variable, &node, cx)
     });
-    Binding { datum, is_secret, source: value }
+    Binding { datum, is_secret, source: value, is_from_below: false }
 }
 
 fn type_of(variable: &Variable) -> VariableType {

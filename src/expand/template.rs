@@ -6,18 +6,19 @@ use std::io;
 use std::ops::Range;
 use std::sync::{Arc, Mutex};
 
-use minijinja::syntax::SyntaxConfig;
-use minijinja::value::ValueKind;
-use minijinja::{Environment, Error, ErrorKind, UndefinedBehavior, Value as Datum};
+use minijinja::{Environment, Error, ErrorKind, Value as Datum};
 
+use super::engine::engine;
 use super::quoting;
 use super::scope::Scope;
+use super::watch::Watched;
 use crate::context::Context;
 use crate::diagnostic::{Code, Diagnostic, grouped, nearest};
 use crate::instance::Fact;
 use crate::limits;
 use crate::shape::Text;
 use crate::source::Span;
+use crate::yaml::emit::has_jinja_tag;
 
 const INSTANCE: &str = "instance";
 
@@ -28,8 +29,13 @@ pub(super) fn is_template(text: &str) -> bool {
 
 /// The expression that is all of `text`, as in `${{ name }}`.
 pub(super) fn lone_expression(text: &str) -> Option<&str> {
+    if without_bare_facts(text) != text {
+        return None;
+    }
     let inner = text.trim().strip_prefix("${{")?.strip_suffix("}}")?;
-    Some(inner).filter(|inner| !is_template(inner) && !inner.starts_with(['#', '-']))
+    Some(inner).filter(|inner| {
+        !is_template(inner) && !inner.contains("}}") && !inner.starts_with(['#', '-'])
+    })
 }
 
 /// The template engine, with what is left of one build's budgets.
@@ -39,6 +45,8 @@ pub(super) struct Templates {
     engine: OnceCell<Environment<'static>>,
     /// What the running template has printed that is neither quoted nor marked raw.
     unquoted: Arc<Mutex<BTreeSet<String>>>,
+    /// Where a value that holds a jinja tag was printed, without `| raw`.
+    pub jinja_values: Vec<Span>,
     work_done: u64,
     bytes_written: usize,
 }
@@ -64,7 +72,7 @@ impl Templates {
             Ok(compiled) => compiled.undeclared_variables(false),
             Err(error) => return self.refuse(&error, source.span, cx),
         };
-        let (variables, _) = variables(names, &engine, source, scope, cx)?;
+        let variables = variables(names, &engine, source, scope, cx)?;
         let run = engine.template_from_str(&program).and_then(|it| it.render_captured(variables));
         let run = run.map_err(|error| self.refuse::<()>(&error, source.span, cx)).ok()?;
         self.work_done += run.state().fuel_levels().map_or(0, |(used, _)| used);
@@ -92,8 +100,9 @@ impl Templates {
             engine.template_from_str(source).map_err(|error| fail(self, error, cx)).ok()?;
         let blanked = without_bare_facts(source);
         let names = engine.template_from_str(&blanked).map(|it| it.undeclared_variables(false));
-        let (variables, secrets) =
-            variables(names.unwrap_or_default(), &engine, source, scope, cx)?;
+        let names: BTreeSet<String> = names.unwrap_or_default().into_iter().collect();
+        let variables = variables(names.clone(), &engine, source, scope, cx)?;
+        let watched = Watched { names, scope, has_blocks: source.contains("${%") };
 
         // The first run only counts, so that a runaway template never fills the memory.
         let counted =
@@ -114,18 +123,19 @@ impl Templates {
                 scanner.pass(printed);
                 continue;
             }
-            if secrets.iter().any(|name| expression.contains(name)) {
-                cx.secrets.add(printed);
-            }
-            if is_shell
-                && let Some((fault, cure)) =
-                    scanner.admit(printed, expression, unquoted.contains(printed))
-            {
+            let fault = watched.judge(printed, expression, cx).or_else(|| {
+                let is_unquoted = unquoted.contains(printed);
+                let fault = is_shell.then(|| scanner.admit(printed, expression, is_unquoted))?;
+                fault.map(|(fault, cure)| (Code::UNQUOTED_VALUE, fault, cure))
+            });
+            if let Some((code, fault, cure)) = fault {
                 let span = inside(source, piece.source_range(), cx);
-                cx.report(Diagnostic::error(Code::UNQUOTED_VALUE, span, fault).help(cure));
-                if cx.has_dropped_diagnostics() {
-                    return None;
-                }
+                cx.report(Diagnostic::error(code, span, fault).help(cure));
+            } else if has_jinja_tag(printed) && !quoting::is_raw(expression) {
+                self.jinja_values.push(inside(source, piece.source_range(), cx));
+            }
+            if cx.has_dropped_diagnostics() && cx.has_errors() {
+                return None;
             }
         }
         Some(text)
@@ -169,72 +179,20 @@ impl Templates {
     }
 }
 
-fn engine(unquoted: Arc<Mutex<BTreeSet<String>>>) -> Environment<'static> {
-    let syntax = SyntaxConfig::builder()
-        .variable_delimiters("${{", "}}")
-        .block_delimiters("${%", "%}")
-        .comment_delimiters("${{#", "#}}")
-        .keep_trailing_newline(true)
-        .build();
-    let mut engine = Environment::new();
-    engine.set_syntax(syntax.expect("the delimiters are distinct"));
-    engine.set_undefined_behavior(UndefinedBehavior::Strict);
-    engine.set_debug(false);
-    engine.add_filter("quote", |value: Datum| {
-        let is_list = matches!(value.kind(), ValueKind::Seq | ValueKind::Iterable);
-        let words: Vec<Datum> = if is_list { value.try_iter()?.collect() } else { vec![value] };
-        let words = words.iter().map(scalar_text).collect::<Result<Vec<_>, _>>()?;
-        Ok::<_, Error>(Datum::from_safe_string(crate::shell::words(words)))
-    });
-    engine.add_filter("raw", |value: Datum| scalar_text(&value).map(Datum::from_safe_string));
-    engine.add_filter("b64encode", |text: &str| crate::codec::base64(text.as_bytes()));
-    engine.add_filter("tojson", |value: Datum| {
-        let node = super::walk::node_of(&value, Span::NONE, 0);
-        let refusal =
-            || Error::new(ErrorKind::InvalidOperation, "the value is undefined or too large");
-        node.map(|node| crate::yaml::typed::to_json(&node).to_string()).ok_or_else(refusal)
-    });
-    engine.set_formatter(move |out, _, value| {
-        let text = scalar_text(value)?;
-        out.write_str(&text)?;
-        if let Some(mut unquoted) = unquoted.lock().ok().filter(|_| !value.is_safe()) {
-            unquoted.insert(text);
-        }
-        Ok(())
-    });
-    engine
-}
-
-/// A value as it is printed: `true` rather than `True`, and no list or map by accident.
-fn scalar_text(value: &Datum) -> Result<String, Error> {
-    match value.kind() {
-        ValueKind::Undefined => Err(ErrorKind::UndefinedError.into()),
-        ValueKind::None => Ok(String::new()),
-        ValueKind::Bool => Ok(value.is_true().to_string()),
-        ValueKind::String | ValueKind::Number => Ok(value.to_string()),
-        _ => {
-            let detail = "a list or a map is not text: use `| join(',')`, `| quote` or `| tojson`";
-            Err(Error::new(ErrorKind::InvalidOperation, detail))
-        }
-    }
-}
-
-/// The values of `names`, and which of them are secret. Every undefined name is reported.
+/// The values of `names`. Every undefined name is reported.
 fn variables(
     names: impl IntoIterator<Item = String>,
     engine: &Environment,
     source: &Text,
     scope: &Scope,
     cx: &mut Context,
-) -> Option<(Datum, Vec<String>)> {
+) -> Option<Datum> {
     let facts = Datum::from_pairs(Fact::ALL.map(|fact| (fact.to_string(), fact.marker())));
-    let (mut pairs, mut secrets, mut is_whole) =
-        (vec![(INSTANCE.to_owned(), facts)], Vec::new(), true);
+    let (mut pairs, mut is_whole) = (vec![(INSTANCE.to_owned(), facts)], true);
     for name in names.into_iter().collect::<BTreeSet<_>>() {
         match scope.0.get(&name) {
             Some(binding) => {
                 is_whole &= binding.datum.is_some();
-                secrets.extend(binding.is_secret.then(|| name.clone()));
                 pairs.extend(binding.datum.clone().map(|datum| (name, datum)));
             }
             None if engine.globals().any(|(global, _)| global == name) => {}
@@ -246,7 +204,7 @@ fn variables(
             }
         }
     }
-    is_whole.then(|| (Datum::from_pairs(pairs), secrets))
+    is_whole.then(|| Datum::from_pairs(pairs))
 }
 
 fn undefined(name: &str, source: &Text, scope: &Scope, cx: &mut Context) -> Diagnostic {

@@ -42,7 +42,7 @@ impl Given {
         let errors = cx.errors();
         let mut given = Self::default();
         let read = |path: &std::path::PathBuf| {
-            let file = cx.read_text(path, Span::NONE)?;
+            let file = cx.read_values(path)?;
             yaml::document(cx, file)
         };
         let files: Vec<Node> = options.values.iter().filter_map(read).collect();
@@ -66,7 +66,7 @@ impl Given {
         }
         let mut set = options.set.clone();
         for (name, path) in &options.set_file {
-            let file = cx.read_text(path, Span::NONE);
+            let file = cx.read_values(path);
             set.extend(
                 file.map(|file| (name.clone(), without_lone_line_break(&cx.sources[file].text))),
             );

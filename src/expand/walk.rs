@@ -9,7 +9,7 @@ use crate::context::Context;
 use crate::diagnostic::{Code, Diagnostic};
 use crate::shape::{Shape, Text};
 use crate::source::Span;
-use crate::yaml::{Node, Value, typed};
+use crate::yaml::{Entry, Node, Style, Value, typed};
 use crate::{limits, shell};
 
 /// The keys whose value is a list of commands.
@@ -38,6 +38,9 @@ impl Walker<'_> {
     pub fn node(&mut self, mut node: Node, place: Place, cx: &mut Context) -> Node {
         let span = node.span;
         if place == Place::Commands && node.as_list().is_none() && !node.is_null() {
+            if let Some(source) = node.spanned().filter(|text| lone_expression(text).is_some()) {
+                return self.commands(&source, cx).unwrap_or(Node::invalid(span));
+            }
             node = Node::list([node], span);
         }
         let value = match node.value {
@@ -45,12 +48,18 @@ impl Walker<'_> {
                 return self.scalar(&span.with(text), place, cx).unwrap_or(Node::invalid(span));
             }
             Value::List(items) => {
-                let inner =
-                    if place == Place::Commands { Place::Command } else { Place::Elsewhere };
-                Value::List(items.into_iter().flat_map(|item| self.item(item, inner, cx)).collect())
+                let script = (place == Place::Command).then(|| script_among(&items)).flatten();
+                let expand = |(index, item)| match place {
+                    Place::Commands => self.item(item, Place::Command, cx),
+                    _ if script == Some(index) => self.item(item, Place::Command, cx),
+                    _ => self.item(item, Place::Elsewhere, cx),
+                };
+                Value::List(items.into_iter().enumerate().flat_map(expand).collect())
             }
             Value::Map(mut entries) => {
-                for entry in entries.iter_mut().filter(|entry| !entry.key.starts_with("x-")) {
+                for entry in
+                    entries.iter_mut().filter(|it| place != Place::Top || !it.key.starts_with("x-"))
+                {
                     if is_template(&entry.key) {
                         let fault = Diagnostic::error(
                             Code::TEMPLATE_ERROR,
@@ -68,7 +77,8 @@ impl Walker<'_> {
                     entry.value =
                         self.node(std::mem::replace(&mut entry.value, Node::null(span)), inner, cx);
                 }
-                return self.with_template(Node { value: Value::Map(entries), span }, cx);
+                let entry = with_binary_encoding(Node { value: Value::Map(entries), span });
+                return self.with_template(entry, cx);
             }
             other => other,
         };
@@ -127,26 +137,48 @@ impl Walker<'_> {
         Some(entries)
     }
 
-    /// An expression that is a whole value may give a list or a map of scalars. Text never does.
+    /// An expression in the place of all the commands. Each item of a list is one of them.
+    fn commands(&mut self, source: &Text, cx: &mut Context) -> Option<Node> {
+        let value = self.templates.evaluate(source, self.scope, cx)?;
+        if !matches!(value.kind(), ValueKind::Seq | ValueKind::Iterable) {
+            return Some(Node::list([self.scalar(source, Place::Command, cx)?], source.span));
+        }
+        let commands = self.data(&value, source.span, cx)?;
+        let is_vouched_for =
+            |item: Datum| item.is_safe() || item.as_str().is_some_and(shell::is_plain_word);
+        if self.in_snippet || value.try_iter().ok()?.all(is_vouched_for) {
+            return Some(commands);
+        }
+        let message = "each item of this list would be run as shell text";
+        let fault = Diagnostic::error(Code::UNQUOTED_VALUE, source.span, message);
+        cx.fail(
+            fault.help(
+                "add `| raw` if that is meant; after `- `, a list is the words of one command",
+            ),
+        )
+    }
+
+    fn data(&self, value: &Datum, span: Span, cx: &mut Context) -> Option<Node> {
+        node_of(value, span, 0).or_else(|| {
+            let message = "this value is too large or too deep, or holds an undefined one";
+            let fault = Diagnostic::error(Code::TEMPLATE_ERROR, span, message);
+            cx.fail(fault.help("give a list or a map of at most 10,000 values"))
+        })
+    }
+
+    /// An expression that is a whole value may give a list or a map. Text never does.
     fn scalar(&mut self, source: &Text, place: Place, cx: &mut Context) -> Option<Node> {
-        if lone_expression(source).is_some_and(|it| !it.contains("instance")) {
+        if lone_expression(source).is_some() {
             let value = self.templates.evaluate(source, self.scope, cx)?;
             let is_data = match value.kind() {
-                ValueKind::String => false,
+                ValueKind::Seq | ValueKind::Iterable => true,
                 ValueKind::Map => place != Place::Command,
-                _ => true,
+                ValueKind::String => false,
+                // The line break of a `|` block is part of the text.
+                _ => source.trim() == source.value,
             };
             if is_data {
-                let depth = if self.in_snippet || place == Place::Elsewhere {
-                    0
-                } else {
-                    limits::NESTING - 1
-                };
-                return node_of(&value, source.span, depth).or_else(|| {
-                    let message = "this value is too large or too deep to stand here, or holds an undefined one";
-                    let fault = Diagnostic::error(Code::TEMPLATE_ERROR, source.span, message);
-                    cx.fail(fault.help("give a flat list or map of at most 10,000 values"))
-                });
+                return self.data(&value, source.span, cx);
             }
         }
         let is_shell = place == Place::Command || shell::is_script(source);
@@ -160,8 +192,16 @@ impl Walker<'_> {
                 continue;
             };
             let wish = from.get("template").and_then(Node::as_str).map(str::to_ascii_lowercase);
-            let name =
-                from.get("file").and_then(Node::spanned).filter(|_| from.entries().len() == 2);
+            let is_other_key = |entry: &Entry| {
+                !["file", "template"].contains(&entry.key.as_str())
+                    && !entry.key.starts_with("x-")
+                    && !entry.value.is_null()
+            };
+            // Any other key is a fault, which reading the spec reports.
+            let name = from
+                .get("file")
+                .and_then(Node::spanned)
+                .filter(|_| !from.entries().iter().any(is_other_key));
             let Some(name) =
                 name.filter(|_| wish.as_deref().and_then(typed::boolean) == Some(true))
             else {
@@ -182,6 +222,26 @@ impl Walker<'_> {
         let text = self.templates.render(&source, shell::is_script(&source), self.scope, cx)?;
         Some(Node::text(text, source.span))
     }
+}
+
+/// The index of the word that a command such as `[bash, -c, TEXT]` runs as shell text.
+fn script_among(words: &[Node]) -> Option<usize> {
+    let is_shell =
+        |word: &Node| word.as_str().is_some_and(|word| shell::is_script(&format!("#!{word}")));
+    let is_option =
+        |word: &Node| word.as_str().is_some_and(|it| it.starts_with('-') && it.ends_with('c'));
+    let shell = words.iter().position(is_shell)?;
+    Some(shell + words[shell..].iter().position(is_option)? + 1)
+}
+
+/// `content: !!binary ...` is base64, whether or not the entry says so.
+fn with_binary_encoding(mut entry: Node) -> Node {
+    if let Some(&Node { value: Value::Scalar(_, Style::Binary), span }) = entry.get("content")
+        && entry.get("encoding").is_none()
+    {
+        entry.set("encoding", Node::text("base64", span));
+    }
+    entry
 }
 
 /// `value` as YAML at `span`, unless it is undefined, too deep or too large.

@@ -28,7 +28,7 @@ impl Values {
         let mut values = BTreeMap::new();
         let mut documents = Vec::new();
         for path in &options.values {
-            let file = cx.read_text(path, Span::NONE)?;
+            let file = cx.read_values(path)?;
             documents.push(yaml::document(cx, file)?);
         }
         for document in documents.iter().chain(&options.inline_values).filter(|it| !it.is_null()) {

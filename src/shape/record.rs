@@ -111,7 +111,8 @@ impl<'a> Fields<'a> {
         let errors_before = cx.errors();
         for key in node.entries().iter().map(|entry| &entry.key) {
             // A key such as `x-defaults` is a place to keep anchors, as in Compose files.
-            if !keys.contains(&key.as_str()) && !key.starts_with("x-") {
+            let is_flooded = cx.has_dropped_diagnostics() && cx.errors() > errors_before;
+            if !keys.contains(&key.as_str()) && !key.starts_with("x-") && !is_flooded {
                 cx.report(yaml::lookalike(key, key.span).unwrap_or_else(|| {
                     Diagnostic::error(Code::UNKNOWN_KEY, key.span, format!("unknown key `{key}`"))
                         .suggest(key, keys.iter().copied())

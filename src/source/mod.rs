@@ -24,6 +24,8 @@ pub(crate) struct Source {
     pub text: Arc<str>,
     /// The `include` entry that brought it in.
     pub included_at: Option<Span>,
+    /// An excerpt shows only its keys.
+    pub hides_values: bool,
     origin: Origin,
 }
 
@@ -60,8 +62,24 @@ impl Sources {
     }
 
     fn push(&mut self, name: String, path: Option<PathBuf>, text: &str, origin: Origin) -> FileId {
-        self.0.push(Source { name, path, text: text.into(), included_at: None, origin });
+        self.0.push(Source {
+            name,
+            path,
+            text: text.into(),
+            included_at: None,
+            hides_values: false,
+            origin,
+        });
         FileId::from_index(self.0.len() - 1)
+    }
+
+    pub fn len(&self) -> usize {
+        self.0.len()
+    }
+
+    /// Hides the values of every source that was added since there were `first`.
+    pub fn hide_values_from(&mut self, first: usize) {
+        self.0[first..].iter_mut().for_each(|source| source.hides_values = true);
     }
 
     pub fn set_included_at(&mut self, file: FileId, entry: Span) {

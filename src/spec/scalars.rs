@@ -66,7 +66,8 @@ impl Shape for Duration {
 #[derive(Clone, Debug, Default)]
 pub(crate) struct NodePath(pub Text);
 
-/// The most bytes that Linux takes in one name of a path.
+/// The most bytes that Linux takes in a path, and in one name of it.
+const LONGEST_PATH: usize = 4095;
 const LONGEST_NAME: usize = 255;
 
 impl Shape for NodePath {
@@ -83,6 +84,11 @@ impl Shape for NodePath {
             ("holds a line break or another control character", "remove that character")
         } else if text.split('/').any(|part| part.len() > LONGEST_NAME) {
             ("has a name of more than 255 bytes", "shorten that name")
+        } else if text.len() > LONGEST_PATH {
+            let message = "this path is over Linux's limit of 4,095 bytes";
+            return cx.fail(
+                Diagnostic::error(Code::INVALID_PATH, node.span, message).help("shorten it"),
+            );
         } else if path::tidy(&text) == "/" {
             ("is the root directory", "name something below it")
         } else {

@@ -1,5 +1,4 @@
 //! Tests that run the real binary, and hand what it writes to the real consumers.
-#![allow(dead_code, unused_imports)]
 
 mod support;
 

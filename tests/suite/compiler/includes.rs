@@ -100,3 +100,28 @@ fn the_root_is_the_work_tree_or_the_option() {
     assert_eq!(content(project.ucc(["build", "specs/a.yaml", "--root", "."])), "x");
     assert_eq!(content(project.file(".git/HEAD", "").ucc(["build", "specs/a.yaml"])), "x");
 }
+
+#[test]
+fn a_file_counts_again_where_it_expands_to_something_else() {
+    let project =
+        Project::spec("include: [{file: p.yaml, with: {n: a}}, {file: p.yaml, with: {n: b}}]")
+            .file("p.yaml", "vars: {n: {}}\ninclude: c.yaml")
+            .file("c.yaml", "files: [{path: /f, append: true, content: '${{ n }}'}]");
+    assert_eq!(content(project.build(&[])), "ab");
+}
+
+#[test]
+fn a_default_yields_to_the_includer_and_not_to_a_sibling() {
+    let part = |default: &str| {
+        format!(
+            "vars: {{v: {{{default}}}}}\nfiles: [{{path: /f, append: true, content: '${{{{ v }}}}'}}]"
+        )
+    };
+    let project = Project::spec("include: [a.yaml, b.yaml, c.yaml]")
+        .file("a.yaml", part("default: a"))
+        .file("b.yaml", part("default: b"))
+        .file("c.yaml", part(""));
+    assert_eq!(content(project.build(&[])), "aba");
+    let project = project.file("spec.yaml", "vars: {v: {default: r}}\ninclude: [a.yaml, b.yaml]");
+    assert_eq!(content(project.build(&[])), "rr");
+}

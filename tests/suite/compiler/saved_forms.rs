@@ -101,3 +101,12 @@ fn an_ambiguous_form_is_refused_with_its_cause() {
         assert!(stderr.contains(cause), "{stderr}");
     }
 }
+
+#[test]
+fn a_binary_tag_and_empty_optional_keys_are_understood() {
+    let text = Project::spec("files: [{path: /f, content: !!binary aGk=}]").build(&[]);
+    assert_eq!(content(text), "hi");
+    let spec =
+        "files: [{path: /f, contentFrom: {file: t, template: true, url: null, sha256: null}}]";
+    assert_eq!(content(Project::spec(spec).file("t", "${{ 1 + 1 }}").build(&[])), "2");
+}

@@ -69,6 +69,9 @@ fn shell_text_takes_only_safe_values() {
     for unsafe_use in [
         "preKubeadmCommands: ['echo ${{ v }}']",
         "bootCommands: echo ${{ v }}",
+        "postKubeadmCommands: ${{ l }}",
+        "preKubeadmCommands: [[sudo, /bin/bash, -ec, 'echo ${{ v }}']]",
+        "preKubeadmCommands: ['${% set raw_v = v %}echo ${{ raw_v }}']",
         "postKubeadmCommands: [{run: '${{ v }}'}]",
         "preKubeadmCommands: [{parallel: ['echo ${{ l[0] | upper }}']}]",
         "preKubeadmCommands: ['echo \"${{ v | quote }}\"']",
@@ -82,7 +85,8 @@ fn shell_text_takes_only_safe_values() {
         ("['echo ${{ l | quote }}']", "echo 'a; b'"),
         ("[[echo, '${{ v }}']]", "echo 'a; b'"),
         ("['echo ${{ v | raw }}']", "echo a; b"),
-        ("${{ l }}", "'a; b'"),
+        ("['${{ l }}']", "'a; b'"),
+        ("${{ l | raw }}", "a; b"),
     ] {
         let script = config(build(&format!("preKubeadmCommands: {safe_use}")));
         let script = entry(&script, "/var/lib/ucc/run")["content"].as_str().unwrap().to_owned();
@@ -149,6 +153,7 @@ fn instance_values_stand_alone_and_only_where_the_runner_reaches() {
     for spec in [
         "hostname: ${{ instance.id | upper }}",
         "hostname: ${{ instance.region }}",
+        "vars: {id: {default: '${{ instance.id }}'}}\nhostname: ${{ id | upper }}",
         "files: [{path: /f, when: instance.id}]",
         "files: [{path: '/etc/${{ instance.id }}'}]",
         "bootCommands: ['echo ${{ instance.id }}']",
@@ -156,4 +161,49 @@ fn instance_values_stand_alone_and_only_where_the_runner_reaches() {
     ] {
         refused(spec, "instance-value");
     }
+}
+
+#[test]
+fn text_around_a_lone_expression_is_kept() {
+    let vars = "{n: {type: int, default: 3}, instance_types: {default: [a]}}";
+    for (text, expected) in [("${{ n }}\n", "3\n"), ("${{ n }}-{{ .Name }}", "3-{{ .Name }}")] {
+        assert_eq!(content(Project::spec(file_with(vars, text)).build(&[])), expected);
+    }
+    let spec = format!("vars: {vars}\nusers: [{{name: u, groups: '${{{{ instance_types }}}}'}}]");
+    assert_eq!(config(Project::spec(spec).build(&[]))["users"][1]["groups"][0], "a");
+}
+
+#[test]
+fn under_jinja_a_value_is_no_template_unless_it_is_raw() {
+    let build = |text| {
+        let spec = file_with("{v: {default: '{{ v1.region }}'}}", text);
+        Project::spec(format!("jinja: true\n{spec}")).build(&[])
+    };
+    build("${{ v }}").refused("unquoted-value");
+    assert_eq!(content(build("${{ v | raw }}")), "{{ v1.region }}");
+}
+
+#[test]
+fn a_values_file_shows_no_value_in_an_excerpt() {
+    for values in
+        ["other: hunter2\n", "v: hunter2\nv: hunter2\n", r#"{"v": "hunter2", "other": 1}"#]
+    {
+        let project = Project::spec("vars: {v: {default: x}}").file("values", values);
+        let stderr = project.build(&["--values", "values"]).stderr;
+        assert!(stderr.contains("--> values:") && !stderr.contains("hunter"), "{stderr}");
+    }
+}
+
+#[test]
+fn a_secret_stays_masked_when_it_is_quoted_or_renamed() {
+    let project = Project::spec(
+        "vars: {pw: {secret: true, default: \"hunter'two2\"}}\npreKubeadmCommands: [[login, '${{ pw }}']]\n\
+         files: [{path: /f, content: '${% set p = pw %}${{ p | b64encode }}'}]",
+    );
+    let run = project.file("empty.yaml", "{}").ucc(["diff", "empty.yaml", "spec.yaml"]);
+    let shown = String::from_utf8(run.stdout).unwrap();
+    assert!(
+        shown.contains("login") && !shown.contains("two2") && !shown.contains("aHVudGVy"),
+        "{shown}"
+    );
 }

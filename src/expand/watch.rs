@@ -1,0 +1,45 @@
+//! Follows secrets and instance values through a template's filters.
+
+use std::collections::BTreeSet;
+
+use super::scope::{Binding, Scope};
+use crate::context::Context;
+use crate::diagnostic::Code;
+use crate::instance::Fact;
+
+/// The variables that one template reads.
+pub(super) struct Watched<'a> {
+    pub names: BTreeSet<String>,
+    pub scope: &'a Scope,
+    /// With `set` or `for`, a value can reach an expression under any name.
+    pub has_blocks: bool,
+}
+
+impl Watched<'_> {
+    /// Declares what `expression` has `printed` secret if it may come from a secret. Gives a fault
+    /// and its cure if a filter has spoilt the marker of an instance value.
+    pub fn judge(
+        &self,
+        printed: &str,
+        expression: &str,
+        cx: &mut Context,
+    ) -> Option<(Code, &'static str, &'static str)> {
+        let is_one_name = self.names.contains(expression.trim());
+        let words: Vec<_> = expression.split(|c: char| !c.is_alphanumeric() && c != '_').collect();
+        let named = |may_be_renamed: bool| -> Vec<&Binding> {
+            let names =
+                self.names.iter().filter(|name| may_be_renamed || words.contains(&name.as_str()));
+            names.filter_map(|name| self.scope.0.get(name)).collect()
+        };
+        if named(self.has_blocks && !is_one_name).iter().any(|binding| binding.is_secret) {
+            cx.secrets.add(printed);
+        }
+        let has_marker = |text: &str| Fact::within(text).next().is_some();
+        let mut texts = named(false).into_iter().filter_map(|it| it.datum.as_ref()?.as_str());
+        (texts.any(has_marker) && !has_marker(printed)).then_some((
+            Code::INSTANCE_VALUE,
+            "this variable holds an instance value, which only the node knows",
+            "print it without a filter or a condition",
+        ))
+    }
+}
