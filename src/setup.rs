@@ -25,10 +25,15 @@ pub(crate) fn chmod(path: &str, mode: u32) -> String {
     shell::command(["chmod", &format!("{mode:04o}"), path])
 }
 
-/// The stand-in for `file` in the staging folder. Only root can read it there.
-pub(crate) fn staged(file: &File) -> File {
+/// The stand-in for `file` in the staging folder. Others may read it there only if nothing guards
+/// the file's own place: neither its owner, nor one of `directories`, nor a home.
+pub(crate) fn staged(file: &File, directories: &[Directory]) -> File {
+    let guards =
+        |it: &Directory| *it.mode & 0o005 != 0o005 && path::is_within(&file.path, &it.path);
+    let is_in_home = ["/home", "/root"].iter().any(|home| path::is_within(&file.path, home));
+    let is_open = file.owner.is_root() && !is_in_home && !directories.iter().any(guards);
     let path = file.path.span.with(format!("{STAGING_FOLDER}{}", file.path));
-    let mode = if file.owner.is_root() { *file.mode & 0o777 | 0o400 } else { 0o600 };
+    let mode = if is_open { *file.mode & 0o777 | 0o400 } else { 0o600 };
     File { content: file.content.clone(), literal: file.literal, ..File::new(path, "") }
         .with_mode(mode)
 }

@@ -93,7 +93,7 @@ impl Config {
                 .iter()
                 .any(|it| *it.name != "root" && path::is_within(&file.path, &it.home()));
         if is_in_home && !can_defer {
-            let staged = setup::staged(file);
+            let staged = setup::staged(file, &machine.directories);
             self.files.push(entry(&staged));
             return setup::copy_into_place(&staged.path, file);
         }

@@ -93,6 +93,7 @@ fn text(config: &Json) -> String {
 
 /// Moves into a script what Ignition would lose: paths that later mounts hide, and special bits.
 fn add_setup(machine: &mut Machine) {
+    let directories = machine.directories.clone();
     let is_lost = |directory: &mut Directory| path::is_volatile(&directory.path);
     let mut lines: Vec<_> =
         machine.directories.extract_if(.., is_lost).map(|it| setup::directory(&it)).collect();
@@ -101,7 +102,7 @@ fn add_setup(machine: &mut Machine) {
     }
     for file in &mut machine.files {
         if path::is_volatile(&file.path) {
-            let staged = setup::staged(file);
+            let staged = setup::staged(file, &directories);
             lines.extend(setup::copy_into_place(&staged.path, file));
             *file = staged;
         } else if *file.mode & SPECIAL_BITS != 0 {

@@ -112,7 +112,7 @@ fn extra(part: &Part, config: Option<&Node>) -> Vec<Piece> {
     };
     piece.has_commands = commands.is_some();
     let commands = commands.unwrap_or_default().replace("\\n", " ");
-    let mut words = commands.split(|c: char| !c.is_ascii_alphanumeric() && !"_-/".contains(c));
+    let mut words = commands.split(|c: char| !c.is_ascii_alphanumeric() && !"_-/.".contains(c));
     match words.any(|word| matches!(word, "exit" | "exec" | "return" | "set" | "source" | ".")) {
         true => vec![Piece::glue("( :".into()), piece, Piece::glue(")".into())],
         false => vec![piece],

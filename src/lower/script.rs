@@ -24,7 +24,14 @@ fi
 /// Each is emitted only if it is called. The file functions take a path, a mode, an owner, and the
 /// command that turns standard input into the content.
 const FUNCTIONS: &[(&str, &str)] = &[
-    ("_user", r#"id "$1" &>/dev/null || useradd "${@:2}" "$1""#),
+    (
+        "_user",
+        r#"id "$1" &>/dev/null || { useradd "${@:2}" "$1"; return; }
+_name=$1
+while shift 2 && (($#)); do
+case $1 in -c|-s) usermod "$1" "$2" "$_name";; -G) usermod -aG "$2" "$_name"; esac
+done"#,
+    ),
     (
         "_keys",
         r#"_ssh=$(getent passwd "$1" | cut -d: -f6)/.ssh

@@ -11,12 +11,13 @@ pub(super) fn move_below_mounts(
 ) -> (Vec<String>, Option<Step>) {
     let is_hidden = |path: &str| mounts.iter().any(|mount| path::is_within(path, mount));
     let (mut paths, mut lines) = (Vec::new(), Vec::new());
+    let directories = machine.directories.clone();
     for directory in machine.directories.extract_if(.., |directory| is_hidden(&directory.path)) {
         lines.push(setup::directory(&directory));
         paths.push(directory.path.value);
     }
     for file in machine.files.iter_mut().filter(|file| is_hidden(&file.path)) {
-        let staged = setup::staged(file);
+        let staged = setup::staged(file, &directories);
         lines.extend(setup::copy_into_place(&staged.path, file));
         paths.push(std::mem::replace(file, staged).path.value);
     }

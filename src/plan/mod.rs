@@ -62,13 +62,24 @@ pub(crate) fn machine(
     paths::check(&mut machine, &downloads, target, cx);
     entries::add_parents_in_homes(&mut machine, &downloads, target);
 
-    let (mut late_paths, moving) = late::move_below_mounts(&mut machine, &settings.mount_points);
+    // The remote ones first, as one of them may lie below another mount.
+    let remote = settings.remote_mounts;
+    let (mut late_paths, moving_remote) = late::move_below_mounts(&mut machine, &remote.points);
+    let (paths, moving) = late::move_below_mounts(&mut machine, &settings.mount_points);
+    late_paths.extend(paths);
+    let fetches = |on_remote: bool| {
+        let is_remote =
+            |path: &str| remote.points.iter().any(|it| crate::path::is_within(path, it));
+        let wanted = downloads.iter().filter(|it| is_remote(&it.file.path) == on_remote);
+        wanted.map(|it| fetch_step(&it.file, &it.url, &it.sha256)).collect::<Vec<_>>()
+    };
     late_paths.extend(downloads.iter().map(|download| download.file.path.to_string()));
     let mut steps = settings.storage_steps;
     steps.extend(moving);
     steps.extend(settings.network_steps);
-    steps.extend(downloads.iter().map(|it| fetch_step(&it.file, &it.url, &it.sha256)));
+    steps.extend(fetches(false));
     steps.extend(settings.system_steps);
+    steps.extend(remote.step.into_iter().chain(moving_remote).chain(fetches(true)));
     steps.extend(users::expiry_step(spec));
     steps.extend(steps::steps(&spec.install_commands, "install", false, cx));
     let installed = steps.len();

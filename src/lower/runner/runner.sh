@@ -115,6 +115,8 @@ if [ "$1" ]; then
 fi
 
 _status() {
+    # Opened anew each time, since a step may have mounted a disk on /var/log.
+    exec &>>/var/log/ucc/bootstrap.log
     echo "$*" >/var/lib/ucc/status
     echo "$(date -Is) $*"
     # Makes the last step's work, and the record of it, outlive a power cut.
@@ -160,7 +162,6 @@ f*) exit 1 ;;
 "") rm -rf /var/lib/ucc/state
 esac
 install -dm700 /var/lib/ucc/state /var/log/ucc
-exec &>>/var/log/ucc/bootstrap.log
 #if instance
 : >>/var/lib/ucc/state/instance
 #end

@@ -16,6 +16,12 @@ for _ in {1..120}; do [ -b "$1" ] && return; sleep 1; done
 echo "$1 did not appear"; return 1
 }"#;
 
+/// Only status 2 means that a device holds nothing. Two signatures on one device give 8.
+const PROBE: &str = r#"probe() {
+_found=$(blkid -p "$1") || [ $? = 2 ] || { echo "cannot tell what $1 holds"; return 1; }
+echo "$_found"
+}"#;
+
 /// Cluster API's names for partition types, with sfdisk's for GPT and for MBR.
 const PARTITION_TYPES: &[(&str, &str, &str)] = &[
     ("linux", "L", "L"),
@@ -33,8 +39,9 @@ pub(super) fn disks(spec: &Spec, cx: &mut Context) -> Option<Step> {
     let mut lines: Vec<String> =
         setup.partitions.iter().filter_map(|it| partition(it, cx)).collect();
     lines.extend(setup.filesystems.iter().map(|entry| filesystem(entry, cx)));
-    (!lines.is_empty())
-        .then(|| step("disks", setup.span, [WAIT_FOR_DEVICE.into()].into_iter().chain(lines)))
+    (!lines.is_empty()).then(|| {
+        step("disks", setup.span, [WAIT_FOR_DEVICE.into(), PROBE.into()].into_iter().chain(lines))
+    })
 }
 
 fn partition(entry: &Partition, cx: &mut Context) -> Option<String> {
@@ -66,7 +73,7 @@ fn partition(entry: &Partition, cx: &mut Context) -> Option<String> {
         format!("printf '%s\\n' {} | sfdisk -q -w always -W always {device}", table.join(" "));
     Some(match entry.overwrite {
         Some(true) => format!("await {device}\n{create}"),
-        _ => format!("await {device}\nblkid -p {device} || {create}"),
+        _ => format!("await {device}\nprobe {device}\n[ \"$_found\" ] || {create}"),
     })
 }
 
@@ -126,14 +133,12 @@ fn filesystem(entry: &Filesystem, cx: &mut Context) -> String {
     }
     words.extend(entry.extra_opts.iter().map(ToString::to_string));
     let make = format!("wipefs -aq \"$_dev\"\n{} \"$_dev\"", shell::command(words));
-    let replaces = entry
-        .replace_fs
-        .as_ref()
-        .map(|kind| format!(" || blkid -p \"$_dev\" | grep -q ' TYPE=\"{kind}\"'"));
+    let replaces =
+        entry.replace_fs.as_ref().map(|kind| format!(" || $_found = *' TYPE=\"{kind}\"'*"));
     lines.push(match entry.overwrite {
         Some(true) => make,
         _ => format!(
-            "if ! blkid -p \"$_dev\" | grep -E ' (PT)?TYPE='{}; then\n{make}\nfi",
+            "probe \"$_dev\"\nif [[ ! $_found =~ ' '(PT)?TYPE={} ]]; then\n{make}\nfi",
             replaces.unwrap_or_default()
         ),
     });

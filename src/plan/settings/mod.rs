@@ -23,6 +23,8 @@ pub(super) struct Settings {
     pub network_steps: Vec<Step>,
     /// Modules, sysctls and packages.
     pub system_steps: Vec<Step>,
+    /// These follow the packages.
+    pub remote_mounts: mounts::Mounts,
 }
 
 /// `no_proxy` is what the cluster adds to the proxy's exceptions.
@@ -33,8 +35,8 @@ pub(super) fn settings(
     cx: &mut Context,
 ) -> Settings {
     let mut files = Vec::new();
-    let (mount_points, mounting) = mounts::mounts(spec, cx);
-    let storage = [system::hostname(spec, cx), disks::disks(spec, cx), mounting];
+    let (mounts, remote_mounts) = mounts::mounts(spec, cx);
+    let storage = [system::hostname(spec, cx), disks::disks(spec, cx), mounts.step];
     let network = [
         network::ntp(spec, target, &mut files, cx),
         network::certificates(spec, target, &mut files, cx),
@@ -48,7 +50,8 @@ pub(super) fn settings(
     let steps = |group: [Option<Step>; 3]| group.into_iter().flatten().collect();
     Settings {
         files,
-        mount_points,
+        mount_points: mounts.points,
+        remote_mounts,
         storage_steps: steps(storage),
         network_steps: steps(network),
         system_steps: steps(system),

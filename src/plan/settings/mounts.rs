@@ -4,7 +4,7 @@ use super::step;
 use crate::context::Context;
 use crate::machine::Step;
 use crate::plan::require;
-use crate::spec::{Mount, Spec};
+use crate::spec::{Mount, Spec, User};
 use crate::{path, shell};
 
 /// `nofail` keeps a missing disk from stopping a later boot, but also takes the mount out of the
@@ -13,45 +13,105 @@ const MOUNT_EARLY: &str = ",x-systemd.before=local-fs.target";
 /// File systems whose source is no device.
 const WITHOUT_DEVICE: &[&str] = &["tmpfs", "none", "bpf", "hugetlbfs", "overlay", "virtiofs", "9p"];
 
-/// The mount points, and the step that mounts them.
-pub(super) fn mounts(spec: &Spec, cx: &mut Context) -> (Vec<String>, Option<Step>) {
-    let (mut points, mut lines) = (Vec::new(), vec!["udevadm settle || true".to_owned()]);
+/// Holds the runner and its state.
+const OWN_FOLDER: &str = "/var/lib/ucc";
+/// Hiding these would lose the run's log, or lock everyone out.
+const KEPT_FOLDERS: [&str; 3] = ["/var/log/ucc", "/home", "/root"];
+
+/// Mounts that one step makes.
+#[derive(Default)]
+pub(in crate::plan) struct Mounts {
+    pub points: Vec<String>,
+    pub step: Option<Step>,
+}
+
+/// The mounts that come first, and those that follow `packages`, which may bring a remote file
+/// system's helper.
+pub(super) fn mounts(spec: &Spec, cx: &mut Context) -> (Mounts, Mounts) {
+    let (mut early, mut late) = (Vec::new(), Vec::<(&Mount, [String; 6])>::new());
     for mount in &spec.mounts {
-        for field in &mount.fields {
-            let is_line = !field.is_empty() && !field.contains(char::is_control);
-            require(is_line, field, "is not a field of fstab", "give some text on one line", cx);
-        }
-        let mut fields = fstab_fields(mount, spec);
-        let is_swap = fields[2] == "swap";
-        let cure = "give an absolute path, or the type `swap` as the third field";
+        let fields = checked_fields(mount, spec, cx);
+        let is_on_late = |path: &String| late.iter().any(|(_, it)| path::is_within(path, &it[1]));
+        let is_late = is_remote(&fields[0]) || fields[..2].iter().any(is_on_late);
+        let group = if is_late && !spec.packages.is_empty() { &mut late } else { &mut early };
+        group.push((mount, fields));
+    }
+    (group("mounts", &early, spec), group("remote-mounts", &late, spec))
+}
+
+fn checked_fields(mount: &Mount, spec: &Spec, cx: &mut Context) -> [String; 6] {
+    for field in &mount.fields {
+        let is_line = !field.is_empty() && !field.contains(char::is_control);
+        require(is_line, field, "is not a field of fstab", "give some text on one line", cx);
+    }
+    let mut fields = fstab_fields(mount, spec);
+    let cure = "give an absolute path, or the type `swap` as the third field";
+    let given = &mount.fields[1];
+    if fields[2] != "swap"
+        && require(given.starts_with('/'), given, "is not a mount point", cure, cx)
+    {
+        fields[1] = path::tidy(given);
+        let hides = fields[1] == "/"
+            || path::is_within(OWN_FOLDER, &fields[1])
+            || path::is_within(&fields[1], OWN_FOLDER);
+        let fault = format!("would hide the steps and their state in {OWN_FOLDER}");
         require(
-            is_swap || fields[1].starts_with('/'),
-            &mount.fields[1],
-            "is not a mount point",
-            cure,
+            !hides,
+            given,
+            &fault,
+            "mount a folder beside it, such as `/var/lib/containerd`",
             cx,
         );
-        if !is_swap {
-            fields[1] = path::tidy(&fields[1]);
-        }
-        let escaped =
-            fields.clone().map(|field| field.replace('\\', r"\134").replace(' ', r"\040"));
-        let line = shell::quote(&escaped.join(" "));
-        lines
-            .push(format!("grep -qsxF -e {line} /etc/fstab || printf '%s\\n' {line} >>/etc/fstab"));
-        if is_swap {
-            lines.push("swapon -a".to_owned());
-            continue;
-        }
-        // With `nofail`, mount reports no missing device, so the result is checked.
-        let point = shell::quote(&fields[1]);
-        lines.push(format!(
-            "mkdir -p {point}\nmountpoint -q {point} || mount {point}\nmountpoint {point}"
-        ));
-        points.push(fields[1].clone());
     }
+    fields
+}
+
+fn group(name: &str, entries: &[(&Mount, [String; 6])], spec: &Spec) -> Mounts {
+    let mut lines = vec!["udevadm settle || true".to_owned()];
+    lines.extend(entries.iter().flat_map(|(_, fields)| commands(fields, spec)));
     lines.push("systemctl daemon-reload".to_owned());
-    (points, spec.mounts.first().map(|first| step("mounts", first.span, lines)))
+    let mounted = entries.iter().filter(|(_, fields)| fields[2] != "swap");
+    Mounts {
+        points: mounted.map(|(_, fields)| fields[1].clone()).collect(),
+        step: entries.first().map(|(first, _)| step(name, first.span, lines)),
+    }
+}
+
+fn commands(fields: &[String; 6], spec: &Spec) -> Vec<String> {
+    let escaped = fields.clone().map(|field| field.replace('\\', r"\134").replace(' ', r"\040"));
+    let line = shell::quote(&escaped.join(" "));
+    let mut lines =
+        vec![format!("grep -qsxF -e {line} /etc/fstab || printf '%s\\n' {line} >>/etc/fstab")];
+    if fields[2] == "swap" {
+        lines.push("swapon -a".to_owned());
+        return lines;
+    }
+    let (source, point) = (shell::quote(&fields[0]), shell::quote(&fields[1]));
+    if is_bind(&fields[3]) {
+        lines.push(format!("[ -e {source} ] || mkdir -p {source}"));
+    }
+    lines.push(format!("[ -e {point} ] || mkdir -p {point}"));
+    let home = |user: &User| match &user.home_dir {
+        Some(home) => home.0.to_string(),
+        None => format!("/home/{}", user.name),
+    };
+    let mut kept = KEPT_FOLDERS.map(str::to_owned).into_iter().chain(spec.users.iter().map(home));
+    lines.push(match kept.any(|folder| path::is_within(&folder, &fields[1])) {
+        // The working directory stays on the folder that the mount hides.
+        true => format!("mountpoint -q {point} || (cd {point}; mount {point}; mountpoint -q {point}; cp -a --backup=t . {point})"),
+        false => format!("mountpoint -q {point} || mount {point}"),
+    });
+    // With `nofail`, mount reports no missing device, so the result is checked.
+    lines.push(format!("mountpoint {point}"));
+    lines
+}
+
+fn is_remote(source: &str) -> bool {
+    source.contains(":/") || source.starts_with("//")
+}
+
+fn is_bind(options: &str) -> bool {
+    options.split(',').any(|option| option == "bind" || option == "rbind")
 }
 
 /// All six fields. A bare name is a label of `diskSetup`, or else a device below /dev.
@@ -60,7 +120,7 @@ fn fstab_fields(mount: &Mount, spec: &Spec) -> [String; 6] {
     let (source, kind) = (given(0).unwrap_or_default(), given(2).unwrap_or("auto"));
     let filesystems = spec.disk_setup.iter().flat_map(|setup| &setup.filesystems);
     let is_label = filesystems.filter_map(|it| it.label.as_ref()).any(|label| **label == source);
-    let is_remote = source.contains(":/") || source.starts_with("//");
+    let is_remote = is_remote(source);
     let has_device =
         !is_remote && !WITHOUT_DEVICE.contains(&kind) && !WITHOUT_DEVICE.contains(&source);
     let source = match source.contains(['/', '=']) || !has_device {
@@ -74,7 +134,7 @@ fn fstab_fields(mount: &Mount, spec: &Spec) -> [String; 6] {
     if has("nofail") && !has("_netdev") && !has("noauto") && !is_remote && kind != "swap" {
         options += MOUNT_EARLY;
     }
-    let pass = if has_device && kind != "swap" { "2" } else { "0" };
+    let pass = if has_device && kind != "swap" && !is_bind(&options) { "2" } else { "0" };
     let field = |index: usize, default: &str| given(index).unwrap_or(default).to_owned();
     [source, field(1, ""), kind.to_owned(), options, field(4, "0"), field(5, pass)]
 }

@@ -265,3 +265,17 @@ fn a_spec_without_steps_has_no_runner(format: &str) {
 }
 
 in_every_format!(a_spec_without_steps_has_no_runner);
+
+/// cloud-init leaves these fields of an existing user alone.
+#[test]
+fn a_user_of_the_image_is_changed() {
+    for format in ["ignition", "shell"] {
+        let Some(guest) = Guest::container(Root::Trixie) else { return };
+        let spec =
+            "users: [{name: backup, gecos: A B, shell: /bin/sh, groups: [adm]}, {name: mail}]";
+        let guest = guest.probe("getent passwd backup | cut -d: -f5,7; id -nG backup");
+        let node = guest.boot(format, super::build(format, spec));
+        assert_eq!(node.report("probe"), "A B:/bin/sh\nbackup adm\n", "{format}");
+        assert_eq!(node.state(), "running", "{format}");
+    }
+}

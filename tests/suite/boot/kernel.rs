@@ -11,6 +11,8 @@ findmnt -n -o SOURCE,FSTYPE,LABEL,VFS-OPTIONS "$PWD" | xargs
 dumpe2fs -h /dev/vda1 2>/dev/null | grep 'Reserved block count' | xargs
 stat -c '%a %U:%G %m' folder folder/file
 cat folder/file
+stat -c %U homes/ops/.bashrc
+grep -cE ' (running disks|success)$' logs/bootstrap.log
 swapon --noheadings --show=NAME
 systemctl is-active systemd-timesyncd
 timedatectl show-timesync -P SystemNTPServers
@@ -23,6 +25,8 @@ Reserved block count: 0
 750 ops:ops /var/lib/my data
 640 ops:ops /var/lib/my data
 on the mount
+ops
+2
 /dev/vda2
 active
 192.0.2.123

@@ -24,6 +24,7 @@ macro_rules! in_every_format {
 
 mod every_key;
 mod kernel;
+mod mounts;
 mod offload;
 mod parts;
 mod reboots;

@@ -60,8 +60,10 @@ fn an_earlier_part_that_fails_or_exits_does_not_stop_kubeadm() {
     let spec = r##"
 additionalUserData:
   - {name: a.sh, type: text/x-shellscript, content: "#!/bin/sh\nexit 1\n"}
+  - {name: c.yaml, type: text/cloud-config, content: "#cloud-config\nruncmd: [. /etc/leave]\n"}
   - {name: b.yaml, type: text/cloud-config, content: "#cloud-config\nruncmd: [set -e, 'false', exit 0]\n"}
 "##;
+    let guest = guest.file("/etc/leave", "exit 0\n");
     let node = guest.boot("cloud-config", build("cloud-config", &format!("{spec}{WORKER}")));
     assert_eq!(node.status(), "success");
     assert_eq!(trace(&node), [JOIN]);

@@ -13,6 +13,8 @@ diskSetup:
     - {device: /dev/vda, partition: 2, filesystem: swap, label: spare}
 mounts:
   - [LABEL=data, /var/lib/my data, ext4, "noatime,nofail"]
+  - [/var/lib/my data/homes, /home, none, bind]
+  - [/var/lib/my data/logs, /var/log/ucc, none, bind]
   - [spare, none, swap]
 users: [{name: ops}]
 directories: [{path: /var/lib/my data/folder, permissions: "0750", owner: "ops:ops"}]
