@@ -103,20 +103,34 @@ pub(crate) fn pieces(machine: &Machine, target: &Target, spelling: Spelling) -> 
     order_scripts(pieces)
 }
 
-/// An extra part. If its `runcmd` could end the script that all parts share, it gets a subshell.
+/// An extra part. If its `runcmd` or `bootcmd` could end the script that all parts share, that
+/// list gets a subshell.
 fn extra(part: &Part, config: Option<&Node>) -> Vec<Piece> {
     let mut piece = Piece::new(&part.name, &part.content_type, part.content.to_string());
-    let commands = match config {
-        Some(config) => config.get(RUNCMD).map(|commands| typed::to_json(commands).to_string()),
-        None => Some(piece.body.clone()).filter(|body| piece.is_merged() && body.contains(RUNCMD)),
-    };
+    let [commands, boot_commands] = [RUNCMD, "bootcmd"].map(|key| match config {
+        Some(config) => config.get(key).map(|commands| typed::to_json(commands).to_string()),
+        None => Some(piece.body.clone()).filter(|body| piece.is_merged() && body.contains(key)),
+    });
     piece.has_commands = commands.is_some();
-    let commands = commands.unwrap_or_default().replace("\\n", " ");
-    let mut words = commands.split(|c: char| !c.is_ascii_alphanumeric() && !"_-/.".contains(c));
-    match words.any(|word| matches!(word, "exit" | "exec" | "return" | "set" | "source" | ".")) {
-        true => vec![Piece::glue("( :".into()), piece, Piece::glue(")".into())],
-        false => vec![piece],
+    let [wraps, wraps_boot] = [commands, boot_commands].map(|it| it.is_some_and(|it| may_end(&it)));
+    if !wraps && !wraps_boot {
+        return vec![piece];
     }
+    let glue = |command: &str| {
+        let config = Config {
+            commands: wraps.then(|| command.to_owned()).into_iter().collect(),
+            boot_command: wraps_boot.then(|| json!(command)),
+            ..Config::default()
+        };
+        Piece::of_config(GLUE_NAME, &config, Spelling::Readable)
+    };
+    vec![glue("( :"), piece, glue(")")]
+}
+
+fn may_end(commands: &str) -> bool {
+    let commands = commands.replace("\\n", " ");
+    let mut words = commands.split(|c: char| !c.is_ascii_alphanumeric() && !"_-/.".contains(c));
+    words.any(|word| matches!(word, "exit" | "exec" | "return" | "set" | "source" | "."))
 }
 
 fn order_scripts(mut pieces: Vec<Piece>) -> Vec<Piece> {

@@ -58,15 +58,17 @@ additionalUserData:
 fn an_earlier_part_that_fails_or_exits_does_not_stop_kubeadm() {
     let Some(guest) = container() else { return };
     let spec = r##"
+bootCommands: [note boot]
 additionalUserData:
   - {name: a.sh, type: text/x-shellscript, content: "#!/bin/sh\nexit 1\n"}
   - {name: c.yaml, type: text/cloud-config, content: "#cloud-config\nruncmd: [. /etc/leave]\n"}
+  - {name: d.yaml, type: text/cloud-config, content: "#cloud-config\nbootcmd: [exit 1]\n"}
   - {name: b.yaml, type: text/cloud-config, content: "#cloud-config\nruncmd: [set -e, 'false', exit 0]\n"}
 "##;
     let guest = guest.file("/etc/leave", "exit 0\n");
     let node = guest.boot("cloud-config", build("cloud-config", &format!("{spec}{WORKER}")));
     assert_eq!(node.status(), "success");
-    assert_eq!(trace(&node), [JOIN]);
+    assert_eq!(trace(&node), ["boot", JOIN]);
 }
 
 #[test]

@@ -1,5 +1,7 @@
 //! Real boots, through `tests/guest/boot`.
 //!
+//! Modes and owners go through the host's commands, so that the suite compiles off Unix too.
+//!
 //! ```ignore
 //! let Some(guest) = Guest::container(Root::Trixie) else { return };
 //! let node = guest.recorder("/usr/bin/kubeadm").boot("ignition", &user_data);
@@ -8,8 +10,7 @@
 //! ```
 
 use std::collections::BTreeMap;
-use std::fs::{self, Metadata, Permissions};
-use std::os::unix::fs::{FileTypeExt, MetadataExt, PermissionsExt};
+use std::fs::{self, Metadata};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::thread;
@@ -17,9 +18,6 @@ use std::thread;
 use tempfile::TempDir;
 
 use super::tools::{Verdict, lacking, on_path, repository, tool};
-
-/// The values of `--format`, which [`Guest::boot`] takes too.
-pub const FORMATS: [&str; 3] = ["cloud-config", "ignition", "shell"];
 
 #[derive(Clone, Copy, Debug)]
 pub enum Root {
@@ -63,7 +61,7 @@ impl Guest {
             .disable_cleanup(keep)
             .tempdir_in(env!("CARGO_TARGET_TMPDIR"));
         let folder = folder.unwrap();
-        if folder.path().metadata().unwrap().uid() != 0 {
+        if Verdict::of(Command::new("id").arg("-u")).stdout != "0\n" {
             return lacking("root, to boot a guest");
         }
         Some(Self {
@@ -136,7 +134,7 @@ impl Guest {
     /// Puts a bash script on the disk.
     pub fn program(self, path: &str, script: &str) -> Self {
         let guest = self.file(path, format!("#!/bin/bash\n{script}\n"));
-        fs::set_permissions(guest.overlay(path), Permissions::from_mode(0o755)).unwrap();
+        Verdict::of(Command::new("chmod").arg("755").arg(guest.overlay(path))).success();
         guest
     }
 
@@ -171,7 +169,7 @@ impl Guest {
         self.file("/etc/harness/probe", script)
     }
 
-    /// Boots `user_data` of one of the [`FORMATS`], follows up to 15 reboots, and powers off.
+    /// Boots `user_data` of this `--format`, follows up to 15 reboots, and powers off.
     /// In the guest, the command `power-cut` restarts it without warning.
     #[track_caller]
     pub fn boot(self, format: &str, user_data: impl AsRef<[u8]>) -> Booted {
@@ -207,11 +205,6 @@ impl Booted {
             .name(name)
     }
 
-    /// Changes the machine while it is off, as in `.with(|guest| guest.file(..)).again()`.
-    pub fn with(self, change: impl FnOnce(Guest) -> Guest) -> Self {
-        Self { guest: change(self.guest), format: self.format }
-    }
-
     /// Where the host sees a file of the guest. `/run` is as the last boot left it. A file of the
     /// root that an emulated machine deleted is still found.
     pub fn path(&self, path: &str) -> PathBuf {
@@ -229,7 +222,10 @@ impl Booted {
 
     /// `None` if there is no such file. overlayfs marks a deleted one with a character device.
     pub fn metadata(&self, path: &str) -> Option<Metadata> {
-        self.path(path).symlink_metadata().ok().filter(|file| !file.file_type().is_char_device())
+        self.path(path)
+            .symlink_metadata()
+            .ok()
+            .filter(|file| file.is_file() || file.is_dir() || file.is_symlink())
     }
 
     pub fn exists(&self, path: &str) -> bool {
@@ -250,18 +246,16 @@ impl Booted {
     /// Mode and owner by the guest's own names, as in `0640 ops:adm`.
     #[track_caller]
     pub fn stat(&self, path: &str) -> String {
-        let Some(file) = self.metadata(path) else { panic!("{}: no {path}", self.format) };
-        let name = |table: &str, id: u32| {
-            let (table, id) = (self.text(table), id.to_string());
-            let line = table.lines().find(|line| line.split(':').nth(2) == Some(&id));
-            line.map_or(id, |line| line.split(':').next().unwrap().to_owned())
+        let stat =
+            Verdict::of(Command::new("stat").arg("--printf=%04a %u %g").arg(self.path(path)));
+        let stat = stat.success().stdout;
+        let [mode, user, group] = stat.split(' ').collect::<Vec<_>>()[..] else { panic!("{stat}") };
+        let name = |table: &str, id: &str| {
+            let table = self.text(table);
+            let line = table.lines().find(|line| line.split(':').nth(2) == Some(id));
+            line.map_or(id, |line| line.split(':').next().unwrap()).to_owned()
         };
-        format!(
-            "{:04o} {}:{}",
-            file.mode() & 0o7777,
-            name("/etc/passwd", file.uid()),
-            name("/etc/group", file.gid())
-        )
+        format!("{mode} {}:{}", name("/etc/passwd", user), name("/etc/group", group))
     }
 
     /// Of the last boot: `state`, `probe`, `units`, `pending` (jobs), `journal` or `cloud-init-status`.
