@@ -1,7 +1,6 @@
 //! `ucc secrets`, and builds that read its folder.
 
 use std::fs;
-use std::os::unix::fs::PermissionsExt;
 use std::process::Command;
 
 use sha2::{Digest, Sha256};
@@ -26,8 +25,11 @@ fn read(project: &Project, name: &str) -> String {
     fs::read_to_string(project.path(&format!("secrets/{name}"))).unwrap()
 }
 
+#[cfg(unix)]
 #[test]
 fn the_folder_is_private_and_never_overwritten() {
+    use std::os::unix::fs::PermissionsExt;
+
     let project = with_secrets(Project::new());
     let names = PKI.map(|name| format!("pki/{name}"));
     for name in names.iter().map(String::as_str).chain(["token", "certificate-key"]) {
