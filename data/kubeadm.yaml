@@ -6,7 +6,7 @@ InitConfiguration:
       groups: [text]}
   dryRun@1.31: bool
   nodeRegistration: &registration
-    name: text
+    name: node
     criSocket: text
     taints: [{key: text, value: text, effect: NoSchedule|PreferNoSchedule|NoExecute, timeAdded: text}]
     kubeletExtraArgs: arguments

@@ -181,7 +181,9 @@ fn no_match(own: Option<&Catalog>, query: &Query) -> Diagnostic {
     let mut near: Vec<_> = machines.filter(|it| it.differences(query) != [false; 3]).collect();
     near.sort_by_cached_key(|machine| {
         let [os, roles, version] = machine.differences(query);
-        (if os { strsim::levenshtein(&machine.os, &query.os) } else { 0 }, roles, version)
+        // This measure favours a common start, as in `ubuntu-1710` and `ubuntu-1710-weave`.
+        let distance = 1.0 - strsim::jaro_winkler(&machine.os, &query.os);
+        (if os { distance.to_bits() } else { 0 }, roles, version)
     });
     let message = format!("no catalog entry fits {query}");
     let fault = Diagnostic::error(Code::NO_CATALOG_MATCH, query.os.span, message);

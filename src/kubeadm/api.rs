@@ -12,9 +12,9 @@ use crate::yaml::{Node, Value};
 const V1BETA3: &str = "kubeadm.k8s.io/v1beta3";
 const V1BETA4: &str = "kubeadm.k8s.io/v1beta4";
 const KUBELET_API: &str = "kubelet.config.k8s.io/v1beta1";
-const FIRST_WITH_V1BETA3: Version = Version { major: 1, minor: 22, patch: None };
-const FIRST_WITH_V1BETA4: Version = Version { major: 1, minor: 31, patch: None };
-const FIRST_WITHOUT_V1BETA3: Version = Version { major: 1, minor: 37, patch: None };
+const FIRST_WITH_V1BETA3: Version = Version::series(1, 22);
+pub(crate) const FIRST_WITH_V1BETA4: Version = Version::series(1, 31);
+pub(crate) const FIRST_WITHOUT_V1BETA3: Version = Version::series(1, 37);
 
 pub(super) const DISCOVERY_TIMEOUT: &str = "timeouts.discovery";
 const OLD_DISCOVERY_TIMEOUT: &str = "discovery.timeout";

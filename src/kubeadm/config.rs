@@ -187,12 +187,7 @@ impl Config {
                 _ => return,
             }
         }
-        let typed = cx.sources.slice(span).trim_matches(['"', '\'']).trim_start_matches(['v', 'V']);
-        let text = match version.patch {
-            None => format!("v{version}.0"),
-            Some(_) if Version::parse(typed) == Some(version) => format!("v{typed}"),
-            Some(_) => format!("v{version}"),
-        };
+        let text = format!("v{}", Version { patch: version.patch.or(Some(0)), ..version });
         self.cluster.set(KEY, Node::text(text, span));
     }
 

@@ -14,6 +14,7 @@ mod steps;
 mod tree;
 mod values;
 
+pub(crate) use api::{FIRST_WITH_V1BETA4, FIRST_WITHOUT_V1BETA3};
 pub(crate) use config::Config;
 pub(crate) use role::{role_set, roles};
 pub(crate) use values::{API_PORT, split_endpoint, versions_agree};
@@ -48,7 +49,20 @@ pub(crate) fn bootstrap(spec: &Spec, options: &Options, cx: &mut Context) -> Boo
         rules::blocks_need_a_node(spec, cx);
         return Bootstrap::default();
     };
+    rules::repository_is_used(spec, kubernetes, cx);
     node(spec, kubernetes, options, cx).unwrap_or_default()
+}
+
+/// What is left to do where a catalog's script runs kubeadm.
+pub(crate) fn beside_script(spec: &Spec, options: &Options, cx: &mut Context) -> Bootstrap {
+    let config = spec.kubernetes.as_ref().and_then(|kubernetes| {
+        rules::repository_is_used(spec, kubernetes, cx);
+        Config::read(spec, kubernetes, None, options, cx)
+    });
+    Bootstrap {
+        no_proxy: config.iter().flat_map(Config::no_proxy).collect(),
+        ..Bootstrap::default()
+    }
 }
 
 fn node(

@@ -1,6 +1,9 @@
 //! What `kubeadm config validate` lets through, and what fails later.
 
 use std::net::IpAddr;
+use std::ops::RangeInclusive;
+
+use ipnet::IpNet;
 
 use super::api::Kind;
 use super::config::{Config, PODS, SERVICES};
@@ -24,6 +27,22 @@ const OWN_LABELS: [&str; 10] = [
     "topology.kubernetes.io/region",
     "topology.kubernetes.io/zone",
 ];
+
+/// The host bits that kubeadm takes in a service range.
+const SERVICE_BITS: RangeInclusive<u8> = 4..=20;
+/// The fewest host bits of a pod range, and the most bits that may number the nodes' shares of it.
+const FEWEST_POD_BITS: u8 = 4;
+const MOST_NODE_BITS: u8 = 16;
+
+pub(super) fn repository_is_used(spec: &Spec, kubernetes: &Kubernetes, cx: &mut Context) {
+    let mut names = spec.install_commands.iter().filter_map(|step| step.0.name.as_ref());
+    let is_used = names.any(|name| **name == "install-kubernetes") || cx.has_errors();
+    if let Some(url) = kubernetes.repository.as_ref().filter(|url| !url.is_empty() && !is_used) {
+        let message = "`repository` has no effect: no snippet installs Kubernetes";
+        let fault = Diagnostic::warning(Code::MISSING_KEY, url.span, message);
+        cx.report(fault.help("add `install: true`, or remove it"));
+    }
+}
 
 /// Without `kubernetes` nothing would read the blocks.
 pub(super) fn blocks_need_a_node(spec: &Spec, cx: &mut Context) {
@@ -54,6 +73,9 @@ pub(super) fn check(
         phases(config.block(kind), kind, cx);
     }
     ranges(config, cx);
+    if founds {
+        range_sizes(config, cx);
+    }
     if config.role == Role::ControlPlane && !config.damaged {
         pki(config, spec, kubernetes, cx);
     }
@@ -152,6 +174,41 @@ fn ranges(config: &Config, cx: &mut Context) {
             cx.report(fault.help("choose a range that the machines' own network does not use"));
         }
     }
+}
+
+fn range_sizes(config: &Config, cx: &mut Context) {
+    for path in [PODS, SERVICES] {
+        let Some(given) = config.cluster.at(path).and_then(Node::spanned) else { continue };
+        for range in values::ranges(&given).unwrap_or_default() {
+            let bits = range.max_prefix_len();
+            let (shortest, longest, note) = if path == SERVICES {
+                (bits - SERVICE_BITS.end(), bits - SERVICE_BITS.start(), String::new())
+            } else if let Some(mask) = node_mask(config, range) {
+                let note = format!(
+                    ", or change a node's /{mask} with `node-cidr-mask-size-ipv4` or `-ipv6`"
+                );
+                (mask.saturating_sub(MOST_NODE_BITS), mask.min(bits - FEWEST_POD_BITS), note)
+            } else {
+                continue;
+            };
+            if !(shortest..=longest).contains(&range.prefix_len()) {
+                let size = if range.prefix_len() < shortest { "large" } else { "small" };
+                let message = format!("the range {range} is too {size} for kubeadm");
+                let fault = Diagnostic::error(Code::INVALID_VALUE, given.span, message);
+                cx.report(fault.help(format!("use /{shortest} to /{longest}{note}")));
+            }
+        }
+    }
+}
+
+/// The prefix length of each node's share of `range`, unless it is not known yet.
+fn node_mask(config: &Config, range: IpNet) -> Option<u8> {
+    let (family, usual) = if range.addr().is_ipv4() { ("-ipv4", 24) } else { ("-ipv6", 64) };
+    let arguments = config.cluster.at("controllerManager.extraArgs").map_or(&[][..], Node::items);
+    // kubeadm's check passes over the argument that names no family.
+    let name = format!("node-cidr-mask-size{family}");
+    let given = arguments.iter().rfind(|argument| tree::text(argument, "name") == Some(&name));
+    given.map_or(Some(usual), |argument| tree::text(argument, "value")?.parse().ok())
 }
 
 fn pki(config: &Config, spec: &Spec, kubernetes: &Kubernetes, cx: &mut Context) {

@@ -103,6 +103,12 @@ fn syntax(name: &str) -> (&'static str, &'static str, Parser) {
         "name" => ("a host name or an address", "write it as in `api.example.com`", |text| {
             is_host(text.strip_prefix("*.").unwrap_or(text)).then(|| text.to_ascii_lowercase())
         }),
+        "node" => {
+            ("a node's name", "use letters, digits, `-` and `.`, as in a host name", |text| {
+                (text.is_empty() || text.split('.').all(is_label))
+                    .then(|| text.to_ascii_lowercase())
+            })
+        }
         "path" => ("an absolute path", "start it with `/`", |text| {
             let is_path = text.starts_with('/') && !text.contains(char::is_control);
             (is_path || text.is_empty()).then(|| text.into())
@@ -126,12 +132,13 @@ fn is_digest(text: &str) -> bool {
     text.len() == SHA256_DIGITS && text.bytes().all(|byte| byte.is_ascii_hexdigit())
 }
 
+fn is_label(text: &str) -> bool {
+    text.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'-')
+        && text.trim_matches('-').len() == text.len()
+        && !text.is_empty()
+}
+
 fn is_host(text: &str) -> bool {
-    let is_label = |label: &str| {
-        label.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'-')
-            && label.trim_matches('-').len() == label.len()
-            && !label.is_empty()
-    };
     let looks_like_address = text.bytes().all(|byte| byte.is_ascii_digit() || byte == b'.');
     text.parse::<IpAddr>().is_ok() || !looks_like_address && text.split('.').all(is_label)
 }

@@ -23,7 +23,7 @@ pub(crate) use target::target;
 
 use crate::context::Context;
 use crate::diagnostic::{Code, Diagnostic};
-use crate::kubeadm::{self, Bootstrap};
+use crate::kubeadm;
 use crate::machine::{Action, Machine, Step};
 use crate::options::Options;
 use crate::shape::Text;
@@ -39,7 +39,7 @@ pub(crate) fn machine(
     cx: &mut Context,
 ) -> Machine {
     let bootstrap = match script {
-        Some(_) => Bootstrap::default(),
+        Some(_) => kubeadm::beside_script(spec, options, cx),
         None => kubeadm::bootstrap(spec, options, cx),
     };
     let (files, downloads) = entries::files(spec, cx);

@@ -23,23 +23,24 @@ const PKI_FOLDER: &str = "pki";
 const TOKEN_PARTS: [usize; 2] = [6, 16];
 
 /// A key and its public half, under the names that kubeadm gives them.
-struct Pair {
-    public: &'static str,
-    private: &'static str,
+pub(crate) struct Pair {
+    pub public: &'static str,
+    pub private: &'static str,
     /// The common name of a CA. The service accounts' key has no certificate.
     authority: Option<&'static str>,
 }
 
-const PAIRS: [Pair; 4] = [
-    Pair { public: "ca.crt", private: "ca.key", authority: Some("kubernetes") },
-    Pair {
-        public: "front-proxy-ca.crt",
-        private: "front-proxy-ca.key",
-        authority: Some("front-proxy-ca"),
-    },
-    Pair { public: "etcd/ca.crt", private: "etcd/ca.key", authority: Some("etcd-ca") },
-    Pair { public: "sa.pub", private: "sa.key", authority: None },
-];
+pub(crate) const CA: Pair =
+    Pair { public: "ca.crt", private: "ca.key", authority: Some("kubernetes") };
+pub(crate) const PROXY_CA: Pair = Pair {
+    public: "front-proxy-ca.crt",
+    private: "front-proxy-ca.key",
+    authority: Some("front-proxy-ca"),
+};
+pub(crate) const ETCD_CA: Pair =
+    Pair { public: "etcd/ca.crt", private: "etcd/ca.key", authority: Some("etcd-ca") };
+pub(crate) const ACCOUNTS: Pair = Pair { public: "sa.pub", private: "sa.key", authority: None };
+const PAIRS: [Pair; 4] = [CA, PROXY_CA, ETCD_CA, ACCOUNTS];
 
 /// What one node gets from the folder.
 #[derive(Clone, Debug)]
@@ -81,9 +82,9 @@ pub(crate) fn read(
         }
     };
     let token = folder.token(cx)?;
-    let authority = folder.pem(PAIRS[0].public, cx)?;
+    let authority = folder.pem(CA.public, cx)?;
     let Some(hashes) = pem::hashes(&authority) else {
-        return folder.damaged(&pki_name(PAIRS[0].public), "is not a certificate", cx);
+        return folder.damaged(&pki_name(CA.public), "is not a certificate", cx);
     };
     hashes.iter().for_each(|hash| cx.secrets.add(hash));
     let pairs: Vec<_> = PAIRS.iter().filter(|_| with_pki).map(|it| folder.pair(it, cx)).collect();

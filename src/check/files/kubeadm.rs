@@ -13,9 +13,8 @@ const ARGUMENTS: [&str; 5] = [
     "etcd.local.extraArgs",
     "nodeRegistration.kubeletExtraArgs",
 ];
-/// The first minor release that reads v1beta4, and the first that no longer reads v1beta3.
-const V1BETA4_ARRIVES: u32 = 31;
-const V1BETA3_LEAVES: u32 = 37;
+const V1BETA4_ARRIVES: u32 = crate::kubeadm::FIRST_WITH_V1BETA4.minor;
+const V1BETA3_LEAVES: u32 = crate::kubeadm::FIRST_WITHOUT_V1BETA3.minor;
 
 /// `document` was parsed from `excerpt`, so its spans are offsets in that.
 pub(super) fn check(document: &Node, excerpt: &Excerpt, cx: &mut Context) {

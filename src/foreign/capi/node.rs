@@ -5,6 +5,7 @@ use super::blocks::{self, Blocks};
 use crate::context::Context;
 use crate::diagnostic::{Code, Diagnostic, Severity};
 use crate::foreign::tree::{self, map, take, text};
+use crate::secrets::{ACCOUNTS, CA, ETCD_CA, PROXY_CA};
 use crate::shape::Shape;
 use crate::source::Span;
 use crate::spec::Role;
@@ -28,10 +29,10 @@ const IGNITION_CONFIG: &str = "/etc/kubeadm.yml";
 
 /// The Secrets `CLUSTER-SUFFIX` that hold a control plane's key pairs, and the files of each.
 const KEY_PAIRS: [(&str, &str, &str); 4] = [
-    ("ca", "ca.crt", "ca.key"),
-    ("etcd", "etcd/ca.crt", "etcd/ca.key"),
-    ("proxy", "front-proxy-ca.crt", "front-proxy-ca.key"),
-    ("sa", "sa.pub", "sa.key"),
+    ("ca", CA.public, CA.private),
+    ("etcd", ETCD_CA.public, ETCD_CA.private),
+    ("proxy", PROXY_CA.public, PROXY_CA.private),
+    ("sa", ACCOUNTS.public, ACCOUNTS.private),
 ];
 
 /// The parts of the spec that make the machine a node.

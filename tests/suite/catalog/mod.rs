@@ -167,6 +167,21 @@ fn an_entry_chooses_the_snippets() {
 }
 
 #[test]
+fn a_proxy_leaves_out_the_cluster_beside_a_script_too() {
+    let rest = "os: debian-13\ncatalog: catalog.yaml\nproxy: {http: 'http://proxy:3128'}";
+    let built = Built::of(&project().file("spec.yaml", node("worker", "1.33.4", rest)), &[]);
+    assert!(built.files.values().any(|(_, text)| text.contains("10.0.0.10,10.96.0.0/12,.svc")));
+}
+
+#[test]
+fn the_nearest_name_is_one_that_starts_alike() {
+    let project =
+        Project::new().file("catalog.yaml", "items: [{machineParams: [{os: ubuntu-1710-weave}]}]");
+    let stderr = resolve(&project, "--os ubuntu-1710").refused("no-catalog-match");
+    assert!(stderr.split("near: ").nth(1).unwrap().starts_with("os ubuntu-1710-weave"), "{stderr}");
+}
+
+#[test]
 fn a_script_needs_the_values_that_it_reads() {
     let spec = "os: debian-13\ncatalog: catalog.yaml\nkubernetes: {version: 1.33.4, endpoint: api}";
     let stderr = project().file("spec.yaml", spec).build(&[]).refused("missing-key");

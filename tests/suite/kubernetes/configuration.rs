@@ -207,6 +207,26 @@ fn the_version_reaches_kubeadm_as_typed() {
 }
 
 #[test]
+fn a_suffix_survives_the_option() {
+    let built =
+        Built::of(&Project::spec(node("init", "1.34", "")), &["--kubernetes", "1.35.0-rc.1"]);
+    assert_eq!(built.document("ClusterConfiguration")["kubernetesVersion"], "v1.35.0-rc.1");
+}
+
+#[test]
+fn real_kubeadm_accepts_the_largest_and_the_smallest_ranges() {
+    let Some(kubeadm) = Kubeadm::v1beta4() else { return };
+    let smaller_shares =
+        "clusterConfiguration: {controllerManager: {extraArgs: {node-cidr-mask-size-ipv4: 28}}}";
+    let cases = [("8", "12", ""), ("24", "28", ""), ("28", "28", smaller_shares)];
+    for (pods, services, rest) in cases {
+        let rest =
+            format!("  podSubnet: 11.0.0.0/{pods}\n  serviceSubnet: 12.0.0.0/{services}\n{rest}");
+        kubeadm.accept(Built::spec(&node("init", kubeadm.version, &rest)).config());
+    }
+}
+
+#[test]
 fn values_that_the_node_fills_in_pass() {
     for address in ["${{ instance.privateIp }}", "${COREOS_EC2_IPV4_LOCAL}"] {
         let rest =

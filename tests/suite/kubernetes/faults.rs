@@ -55,6 +55,15 @@ fn faults_in_blocks_are_found() {
             "10.0.8.0/24",
         ),
         ("  podSubnet: 10.100.0.0/16", "overlapping-ranges", "kubeadm's default"),
+        ("  serviceSubnet: 10.0.0.0/8", "invalid-value", "/12 to /28"),
+        ("  serviceSubnet: 10.0.0.0/30", "invalid-value", "too small"),
+        ("  podSubnet: 10.244.0.0/25", "invalid-value", "/8 to /24"),
+        ("  podSubnet: 10.244.0.0/16,fd00::/32", "invalid-value", "/48 to /64"),
+        (
+            "initConfiguration: {nodeRegistration: {name: My_Node}}",
+            "invalid-value",
+            "a node's name",
+        ),
         ("  podSubnet: 10.244.0.0/33", "invalid-value", "an address range"),
     ];
     for (rest, code, said) in of_init {
@@ -120,6 +129,12 @@ fn faults_in_the_keys_are_found() {
 fn installing_needs_the_version_as_a_key() {
     let spec = "kubernetes: {role: init, install: true}\nclusterConfiguration: {kubernetesVersion: v1.34.3}";
     assert!(Project::spec(spec).build(&[]).refused("missing-key").contains("kubernetes.version"));
+}
+
+#[test]
+fn a_repository_that_nothing_reads_draws_a_warning() {
+    let run = Project::spec(node("worker", "1.34", "  repository: https://a.example")).build(&[]);
+    assert_eq!((run.status, run.codes()), (0, vec!["missing-key"]));
 }
 
 #[test]
