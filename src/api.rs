@@ -6,11 +6,12 @@ use std::path::PathBuf;
 use clap::{Args, FromArgMatches};
 use serde::Deserialize;
 
-use crate::compile::{self, Input};
+use crate::compile;
 use crate::context::Context;
 use crate::diagnostic::{Code, Diagnostic, Severity};
 use crate::options::Options;
 use crate::render::{self, MessageFormat};
+use crate::source::Input;
 use crate::source::Span;
 
 /// One compilation, as `ucc build` does it. It reads no environment and writes no file.

@@ -1,27 +1,15 @@
 //! Runs the phases in order: from an input to a [`Plan`], and from a plan to bytes.
 
-use std::path::PathBuf;
-
 use crate::context::Context;
 use crate::diagnostic::{Code, Diagnostic};
 use crate::machine::Machine;
 use crate::options::Options;
 use crate::pack::{self, Packed};
 use crate::shape::Shape;
-use crate::source::{Span, Spanned};
+use crate::source::{Input, Span, Spanned};
 use crate::spec::{Spec, SystemName};
 use crate::target::{Format, Target};
 use crate::{catalog, check, expand, foreign, plan, yaml};
-
-/// A file to work on, as it was saved.
-#[derive(Clone, Debug)]
-pub(crate) struct Input {
-    /// What diagnostics call it.
-    pub name: String,
-    /// Where it lies, unless it came through standard input.
-    pub path: Option<PathBuf>,
-    pub bytes: Vec<u8>,
-}
 
 /// A checked machine, and where it is going.
 #[derive(Clone, Debug)]
@@ -47,6 +35,12 @@ pub(crate) fn plan(input: &Input, options: &Options, cx: &mut Context) -> Option
         expand::Layers::of(foreign::to_spec(file, options, cx)?)
     } else {
         crate::recognise::expect_spec(file, cx)?;
+        if options.select.is_some() || !options.secret.is_empty() {
+            let message =
+                format!("`--select` and `--secret` have no effect on the spec `{}`", input.name);
+            let doubt = Diagnostic::warning(Code::CONFLICTING_KEYS, Span::NONE, message);
+            cx.report(doubt.help("leave them out: they are for Cluster API and kops files"));
+        }
         let root = yaml::document(cx, file)?;
         if root.is_null() {
             let message = format!("`{}` is empty", input.name);
@@ -76,6 +70,19 @@ pub(crate) fn plan(input: &Input, options: &Options, cx: &mut Context) -> Option
     let machine = plan::machine(&spec, &applied, setup.script.as_ref(), options, cx);
     check::machine(&machine, Some(&applied), cx);
     Some(Plan { machine, target, image: setup.image }).filter(|_| !cx.has_errors())
+}
+
+/// `options` for a run over several inputs, in which a `--set` need suit only one of them.
+pub(crate) fn for_several(options: Options, inputs: impl IntoIterator<Item = Input>) -> Options {
+    if options.set.is_empty() && options.set_file.is_empty() && options.values.is_empty() {
+        return options;
+    }
+    let declared = inputs.into_iter().flat_map(|input| {
+        let mut aside = Context::default();
+        plan(&input, &options, &mut aside);
+        aside.variables
+    });
+    Options { declared_elsewhere: declared.collect(), ..options.clone() }
 }
 
 /// The spec that `layers` add up to, with `options` laid over it.

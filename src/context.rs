@@ -1,5 +1,6 @@
 //! What every pass shares: the sources read so far, and the faults found in them.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -29,6 +30,8 @@ pub(crate) struct Policy {
 pub(crate) struct Context {
     pub sources: Sources,
     pub secrets: Secrets,
+    /// The name of every variable that the input declares.
+    pub variables: BTreeSet<String>,
     policy: Policy,
     diagnostics: Vec<Diagnostic>,
     errors: usize,
@@ -53,6 +56,7 @@ impl Context {
         Self {
             sources: Sources::default(),
             secrets,
+            variables: BTreeSet::new(),
             policy,
             diagnostics: Vec::new(),
             errors: 0,
@@ -115,7 +119,7 @@ impl Context {
 
     /// Everything reported, in the order of the sources, once each.
     pub fn diagnostics(&self) -> Vec<Diagnostic> {
-        let mut by_place = std::collections::BTreeMap::new();
+        let mut by_place = BTreeMap::new();
         for it in &self.diagnostics {
             let place = self.sources.resolve(it.span);
             by_place.entry((place, it.severity, it.code, &it.message)).or_insert(it);
@@ -209,9 +213,9 @@ impl Context {
 
     /// Like [`Self::read_text`], for a file of values. Any of them may be another spec's secret, so
     /// no excerpt shows one.
-    pub fn read_values(&mut self, path: &Path) -> Option<FileId> {
+    pub fn read_values(&mut self, path: &Path, named_at: Span) -> Option<FileId> {
         let first = self.sources.len();
-        let file = self.read_text(path, Span::NONE);
+        let file = self.read_text(path, named_at);
         self.sources.hide_values_from(first);
         file
     }

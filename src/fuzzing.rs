@@ -4,10 +4,11 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use crate::compile::{self, Input};
+use crate::compile;
 use crate::context::Context;
 use crate::options::Options;
 use crate::render::{self, MessageFormat};
+use crate::source::Input;
 use crate::source::files::Files;
 use crate::target::{Compression, Provider, Target};
 use crate::{check, decode, foreign, minify, pack, review};

@@ -15,6 +15,7 @@
 mod codec;
 mod context;
 mod diagnostic;
+mod jinja;
 mod limits;
 mod path;
 mod shell;
@@ -25,6 +26,7 @@ mod url;
 mod content_type;
 mod instance;
 mod machine;
+mod merge_rule;
 mod options;
 mod recognise;
 mod setup;
@@ -35,19 +37,25 @@ mod yaml;
 
 // From a spec to a machine.
 mod catalog;
-mod check;
 mod expand;
-mod foreign;
 mod kubeadm;
 mod minify;
 mod plan;
 mod secrets;
 
-// From a machine to bytes, and back.
-mod compile;
-mod decode;
+// From a machine to bytes.
 mod lower;
 mod pack;
+
+// From bytes back to a machine.
+mod decode;
+
+// What reads other people's user-data, in a spec or alone.
+mod check;
+mod foreign;
+
+// The phases in a row.
+mod compile;
 
 // What stands on the pipeline.
 mod api;

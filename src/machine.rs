@@ -27,6 +27,8 @@ pub(crate) const UNIT_SUFFIXES: &[&str] = &[
     "slice",
     "scope",
 ];
+/// Ignition refuses a unit with a line of this many bytes.
+pub(crate) const IGNITION_LINE: usize = 2048;
 /// Where a file waits that cannot be written in its own place yet.
 pub(crate) const STAGING_FOLDER: &str = "/var/lib/ucc/staged";
 

@@ -1,12 +1,12 @@
 //! What the caller asks of one compilation. An option overrides the spec's key of the same name.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 
 use crate::context::Policy;
-use crate::diagnostic::{Code, nearest};
+use crate::diagnostic::{Code, MOST_LISTED, nearest};
 use crate::spec::Role;
 use crate::target::{Compression, Format, Provider, Version};
 
@@ -57,6 +57,12 @@ pub(crate) struct Options {
     /// Maps of values from `ucc.yaml` or Terraform. They count as later files of `values` do.
     #[arg(skip)]
     pub inline_values: Vec<crate::yaml::Node>,
+    /// The variables of the other inputs of this run. A value for one of them is no mistake.
+    #[arg(skip)]
+    pub declared_elsewhere: BTreeSet<String>,
+    /// The variables whose values the caller holds secret, whatever the spec says.
+    #[arg(skip)]
+    pub secret_variables: BTreeSet<String>,
     /// The environment, which only the command layer reads.
     #[arg(skip)]
     pub environment: BTreeMap<String, String>,
@@ -118,6 +124,7 @@ pub(crate) fn known<T>(
 ) -> Result<T, String> {
     named(name).ok_or_else(|| match nearest(name, names()) {
         Some(near) => format!("did you mean `{near}`?"),
+        None if names().len() > MOST_LISTED => "`ucc explain` lists the codes".to_owned(),
         None => format!("use one of {}", names().join(", ")),
     })
 }

@@ -13,7 +13,7 @@ use crate::diagnostic::{Diagnostic, Severity};
 use crate::limits;
 use crate::shape::choice;
 use crate::source::text::printable;
-use crate::source::{FileId, Span};
+use crate::source::{FileId, Kind, Span};
 use crate::yaml::{self, Node};
 
 choice! {
@@ -107,9 +107,11 @@ impl View<'_> {
         for (kind, span, label) in marks {
             let span = self.cx.sources.resolve(span);
             let Some(source) = self.cx.sources.get(span.file) else { continue };
-            let text = self.blotted.entry(span.file).or_insert_with(|| match source.hides_values {
-                true => self.cx.secrets.blot_values(&source.text),
-                false => self.cx.secrets.blot(&source.text),
+            let text = self.blotted.entry(span.file).or_insert_with(|| {
+                match source.kind == Kind::Values {
+                    true => self.cx.secrets.blot_values(&source.text),
+                    false => self.cx.secrets.blot(&source.text),
+                }
             });
             let annotation = (kind, excerpt(text, span), label);
             match by_file.iter_mut().find(|(file, _)| *file == span.file) {

@@ -10,7 +10,9 @@ use crate::decode::{Decoded, Loss, LossKind, Part};
 use crate::diagnostic::{Code, Diagnostic, Severity, grouped, nearest};
 use crate::lower::parts::file_name;
 use crate::options::Options;
+use crate::recognise::Kind;
 use crate::source::Span;
+use crate::target::Channel;
 use crate::target::Provider;
 
 /// What the decoder found to be lost of `parts`, as diagnostics.
@@ -108,7 +110,7 @@ pub(crate) fn lacks_marker(name: &str, text: &str, cx: &mut Context) -> bool {
     let letters: String = first.chars().filter(char::is_ascii_alphabetic).collect();
     let is_slip = first.starts_with('#') && letters.eq_ignore_ascii_case("cloudconfig");
     let is_config =
-        crate::recognise::other_kind(text).is_some_and(|(kind, _)| kind == "a cloud-config");
+        crate::recognise::other_kind(text).is_some_and(|(kind, _)| kind == Kind::CloudConfig);
     if is_marker || !is_slip && !is_config {
         return false;
     }
@@ -123,6 +125,13 @@ pub(crate) fn lacks_marker(name: &str, text: &str, cx: &mut Context) -> bool {
 /// Holds the payload against the provider's limit. Without a provider, that is only a note.
 pub(crate) fn size(name: &str, decoded: &Decoded, options: &Options, cx: &mut Context) {
     let provider = options.provider.unwrap_or(Provider::standard());
+    let is_bare_multipart = decoded.layers.iter().all(|layer| layer.kind != "gzip")
+        && decoded.layers.iter().any(|layer| layer.kind.contains("multipart"));
+    if provider.channel == Channel::Multipart && !is_bare_multipart {
+        let message = format!("`{}` takes only uncompressed MIME multipart", provider.name);
+        let fault = Diagnostic::error(Code::UNSUPPORTED_FORMAT, Span::NONE, message);
+        cx.report(fault.help(format!("`ucc import {name}`, and build that for this provider")));
+    }
     let limit = options.limit.map(|limit| limit as usize).or(provider.limit());
     let Some(limit) = limit.filter(|limit| decoded.size() > *limit) else { return };
     let whose = if options.limit.is_some() { "the given" } else { &format!("{}'s", provider.name) };

@@ -1,16 +1,12 @@
 //! Text inside a scalar or a file, and the holes in it that are filled on the node.
 
-use std::borrow::Cow;
 use std::cell::OnceCell;
 use std::ops::Range;
 
 use crate::context::Context;
 use crate::instance;
 use crate::shape::Text;
-use crate::source::{FileId, Span};
-
-/// Bytes of one jinja tag that are looked into.
-pub(super) const LONGEST_TAG: usize = 400;
+use crate::source::{FileId, Kind, Span};
 
 /// A text that can name places inside itself.
 #[derive(Clone, Debug)]
@@ -55,55 +51,10 @@ pub(super) fn range_of(part: &str, text: &str) -> Range<usize> {
 
 /// Whether the text at `span` is the user's, and not ucc's own or a built-in snippet's.
 pub(super) fn is_users(span: Span, cx: &Context) -> bool {
-    let is_built_in = |name: &str| name.starts_with('<') && !name.starts_with("<stdin>");
-    cx.sources.get(span.file).is_some_and(|source| !is_built_in(&source.name))
+    cx.sources.get(span.file).is_some_and(|source| source.kind != Kind::BuiltIn)
 }
 
 /// Whether something else has yet to fill in part of `text`, so that its look says nothing.
 pub(super) fn has_hole(text: &str) -> bool {
     instance::is_filled_in_later(text) || text.contains("{%") || text.contains("${")
-}
-
-/// The `{{ }}` and `{% %}` tags of a template. One that is never closed ends the search.
-pub(super) fn tags(text: &str) -> impl Iterator<Item = Range<usize>> {
-    let mut from = 0;
-    std::iter::from_fn(move || {
-        let (start, closing) = text[from..].match_indices('{').find_map(|(at, _)| {
-            match text.as_bytes().get(from + at + 1)? {
-                b'{' => Some((from + at, "}}")),
-                b'%' => Some((from + at, "%}")),
-                _ => None,
-            }
-        })?;
-        let plainly = || Some(text[start + 2..].find(closing)? + 4);
-        from = start + tag_length(&text[start..]).or_else(plainly)?;
-        Some(start..from)
-    })
-}
-
-/// The length of the tag that `text` starts with, which may hold braces in quotes or in pairs.
-pub(super) fn tag_length(text: &str) -> Option<usize> {
-    let (mut bytes, mut quote, mut open) = (text.bytes().take(LONGEST_TAG).enumerate(), None, 0);
-    loop {
-        let (at, byte) = bytes.next()?;
-        match (quote, byte) {
-            (Some(_), b'\\') => _ = bytes.next(),
-            (Some(mark), _) if mark == byte => quote = None,
-            (None, b'"' | b'\'') => quote = Some(byte),
-            (None, b'{') => open += 1,
-            (None, b'}') if open == 1 => return Some(at + 1),
-            (None, b'}') => open -= 1,
-            _ => {}
-        }
-    }
-}
-
-/// `text` with a plain word for each `{{ }}` and blanks for each `{% %}`. Offsets stay the same.
-pub(super) fn without_tags(text: &str) -> Cow<'_, str> {
-    let mut plain = Cow::Borrowed(text);
-    for tag in tags(text) {
-        let filler = if text[tag.clone()].starts_with("{{") { "_" } else { " " };
-        plain.to_mut().replace_range(tag.clone(), &filler.repeat(tag.len()));
-    }
-    plain
 }

@@ -37,9 +37,6 @@ pub(crate) fn machine(machine: &Machine, target: Option<&Target>, cx: &mut Conte
         machine.parts.iter().filter_map(|part| configs::of_part(part, &mut losses, cx)).collect();
     machine.parts.iter().for_each(|part| templates::part(&part.content_type, &part.content, cx));
     let configs: Vec<&Node> = configs.iter().collect();
-    if machine.users.is_empty() && !machine.drops_default_user {
-        configs::default_user(&configs, cx);
-    }
     let documents = Documents { all: configs.clone(), beside: configs, losses };
     examine(Share { machine, is_lowered: true }, documents, setting, cx);
 }
@@ -57,7 +54,7 @@ pub(crate) fn user_data(decoded: &Decoded, os: Option<&'static System>, cx: &mut
     if !is_lowered {
         envelope::check(decoded, cx);
     }
-    if !is_lowered || machine.steps.is_empty() {
+    if !is_lowered {
         configs::default_user(&Vec::from_iter(&decoded.cloud_config), cx);
     }
     if let Some(config) = &decoded.ignition {

@@ -2,9 +2,10 @@
 
 use std::ops::Range;
 
-use super::excerpt::{Excerpt, range_of, without_tags};
+use super::excerpt::{Excerpt, range_of};
 use super::shell::{self, Command, Scan};
 use crate::context::Context;
+use crate::jinja::without_tags;
 use crate::machine::Step;
 use crate::source::Span;
 

@@ -50,10 +50,10 @@ pub(super) fn run(args: Args, console: &Console) -> Status {
     console.run(&options, |cx| {
         let input = read_input(args.spec.as_deref()?, cx)?;
         let destination = args.output.as_deref().filter(|path| *path != Path::new("-"));
-        for path in destination.into_iter().chain(options.offload.as_deref()) {
-            refuse_own_input(path, input.path.as_deref(), cx)?;
-        }
         let (_, packed) = compile::build(&input, &options, cx)?;
+        for path in destination.into_iter().chain(options.offload.as_deref()) {
+            refuse_own_input(path, cx)?;
+        }
         let bytes = if args.base64 { codec::base64(&packed.bytes).into() } else { packed.bytes };
         if destination.is_none() && codec::is_gzip(&bytes) && io::stdout().is_terminal() {
             let message = "the user-data is binary, and standard output is a terminal";
@@ -70,12 +70,12 @@ pub(super) fn run(args: Args, console: &Console) -> Status {
     })
 }
 
-/// Refuses to write over the spec.
-pub(super) fn refuse_own_input(path: &Path, spec: Option<&Path>, cx: &mut Context) -> Option<()> {
+/// Refuses to write over the spec, or any other text that the build has read.
+pub(super) fn refuse_own_input(path: &Path, cx: &mut Context) -> Option<()> {
     let real = cx.canonical(path);
-    if real.is_none() || real != spec.and_then(|spec| cx.canonical(spec)) {
+    if real.is_none() || cx.sources.paths().all(|input| cx.canonical(input) != real) {
         return Some(());
     }
-    let message = format!("`{}` is the spec itself", path.display());
+    let message = format!("`{}` is an input of this build", path.display());
     cx.fail(Diagnostic::error(Code::UNWRITABLE_FILE, Span::NONE, message).help("name another file"))
 }

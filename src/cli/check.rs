@@ -2,13 +2,14 @@
 
 use std::path::{Path, PathBuf};
 
-use super::console::{Console, Status, read_input, with_environment};
-use crate::compile::{self, Input};
+use super::console::{Console, Status, read_input, readable, with_environment};
+use crate::compile;
 use crate::context::Context;
 use crate::decode::{self, Decoded, Piece};
 use crate::diagnostic::Code;
 use crate::import::butane;
 use crate::options::Options;
+use crate::source::Input;
 use crate::source::text;
 use crate::target::Format;
 use crate::{catalog, check, foreign};
@@ -30,7 +31,10 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(args: Args, console: &Console) -> Status {
-    let options = with_environment(args.options);
+    let mut options = with_environment(args.options);
+    if args.files.len() > 1 {
+        options = compile::for_several(options, readable(&args.files));
+    }
     let files_dir = args.files_dir.as_deref();
     let each = args.files.iter().map(|path| file(path, files_dir, &options, console));
     each.fold(Status::Done, Status::and)

@@ -1,16 +1,16 @@
 //! What every command shares: its input, its diagnostics and its exit status.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::io::{self, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anstream::{AutoStream, ColorChoice};
 
-use crate::compile::Input;
 use crate::context::Context;
 use crate::diagnostic::{Code, Severity};
 use crate::options::Options;
 use crate::render::{self, MessageFormat};
+use crate::source::Input;
 use crate::source::{Span, files};
 
 /// The exit statuses.
@@ -92,6 +92,14 @@ pub(super) fn read_input(path: &Path, cx: &mut Context) -> Option<Input> {
     }
     let bytes = cx.read(path, Span::NONE)?;
     Some(Input { name: path.to_string_lossy().into(), path: Some(path.to_owned()), bytes })
+}
+
+/// Those of the files at `paths` that can be read, each once. Faults are left for later.
+pub(super) fn readable<'a>(
+    paths: impl IntoIterator<Item = &'a PathBuf>,
+) -> impl Iterator<Item = Input> {
+    let paths: BTreeSet<_> = paths.into_iter().filter(|path| *path != Path::new("-")).collect();
+    paths.into_iter().filter_map(|path| read_input(path, &mut Context::default()))
 }
 
 /// `options` with this process's environment in them.

@@ -15,7 +15,7 @@ use crate::import::butane;
 use crate::options::Options;
 use crate::pack;
 use crate::review::difference::{self, Side};
-use crate::source::text;
+use crate::source::{Input, text};
 use crate::yaml::typed;
 
 /// Compare two specs or user-data files, in any format, by file, unit, user and step
@@ -39,11 +39,14 @@ pub(super) fn run(args: Args, console: &Console) -> Status {
     let options = with_environment(args.options);
     console.run(&options, |cx| {
         // A context for each side, so that the faults of one do not hide those of the other.
+        let inputs = [&args.old, &args.new].map(|path| read_input(path, cx));
+        let options = compile::for_several(options.clone(), inputs.iter().flatten().cloned());
+        let [Some(old), Some(new)] = inputs else { return None };
         let mut old_cx = cx.clone();
-        let old = side(&args.old, &options, &mut old_cx);
+        let old = side(old, &options, &mut old_cx);
         console.report(&old_cx);
         cx.secrets = old_cx.secrets;
-        let (old, new) = old.zip(side(&args.new, &options, cx))?;
+        let (old, new) = old.zip(side(new, &options, cx))?;
         let colour = AutoStream::choice(&io::stdout()) != ColorChoice::Never;
         let (text, is_same) = difference::report(&old, &new, &cx.secrets, colour);
         output::print(text, cx)?;
@@ -51,8 +54,7 @@ pub(super) fn run(args: Args, console: &Console) -> Status {
     })
 }
 
-fn side(path: &Path, options: &Options, cx: &mut Context) -> Option<Side> {
-    let mut input = read_input(path, cx)?;
+fn side(mut input: Input, options: &Options, cx: &mut Context) -> Option<Side> {
     if text::decode(&input.bytes).is_ok_and(|text| butane::is_butane(&text)) {
         let file = cx.add_text(&input.name, input.path.as_deref(), &input.bytes)?;
         input.bytes = typed::to_json(&butane::to_ignition(file, None, cx)?).to_string().into();

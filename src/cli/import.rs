@@ -37,7 +37,8 @@ pub(super) fn run(args: Args, console: &Console) -> Status {
         let input = read_input(&args.file, cx)?;
         let destination = args.output.as_deref().filter(|path| *path != Path::new("-"));
         if let Some(path) = destination {
-            build::refuse_own_input(path, input.path.as_deref(), cx)?;
+            cx.sources.add(&input.name, input.path.as_deref(), "");
+            build::refuse_own_input(path, cx)?;
         }
         let spec = crate::import::import(&input, args.files_dir.as_deref(), &options, cx)?;
         match destination {

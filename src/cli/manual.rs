@@ -53,7 +53,7 @@ pub(super) fn explain(args: ExplainArgs, console: &Console) -> Status {
         let Some(code) = Code::named(&name) else {
             let message = format!("no diagnostic has the code `{name}`");
             let fault = Diagnostic::error(Code::INVALID_VALUE, Span::NONE, message);
-            return cx.fail(fault.suggest(&name, names));
+            return cx.fail(fault.suggest(&name, names).note("`ucc explain` lists the codes"));
         };
         output::print(format!("{}\n\n{}\n", code.name(), code.explanation()?), cx)
     })

@@ -8,14 +8,14 @@ use std::{fs, panic, thread};
 use indicatif::{ProgressBar, ProgressStyle};
 
 use super::build::refuse_own_input;
-use super::console::{Console, Status};
+use super::console::{Console, Status, readable};
 use super::output;
-use crate::codec;
 use crate::context::Context;
 use crate::diagnostic::{Diagnostic, Severity, grouped, quoted_list};
 use crate::options::Options;
 use crate::project::{self, Job, Project};
 use crate::render::MessageFormat;
+use crate::{codec, compile};
 
 /// That of a main thread, so that whatever builds alone also builds in a project.
 const STACK_BYTES: usize = 8 << 20;
@@ -33,15 +33,15 @@ pub(super) fn build_all(
     let mut cx = Context::new(options.policy());
     let path = project.unwrap_or(Path::new(project::FILE_NAME));
     let project = Project::load(path, options, &mut cx);
-    let Some(project) = project.filter(|_| create_folder(out_dir, &mut cx).is_some()) else {
+    let Some(mut project) = project.filter(|_| create_folder(out_dir, &mut cx).is_some()) else {
         return console.report(&cx);
     };
+    share_values(&mut project.jobs, options);
     let (status, built) = run(&project.jobs, Severity::Note, console, |job, cx| {
         let (_, packed) = job.build(cx)?;
         let destination = out_dir.join(&job.name);
         let mut write = |path: &Path, bytes: &[u8]| {
-            refuse_own_input(path, Some(&job.spec), cx)?;
-            refuse_own_input(path, Some(&project.path), cx)?;
+            refuse_own_input(path, cx)?;
             output::write(path, bytes, true, cx)
         };
         if let Some(payload) = &packed.offloaded {
@@ -56,6 +56,13 @@ pub(super) fn build_all(
     let (built, all) = (grouped(built.len()), grouped(project.jobs.len()));
     console.say(&format!("{built} of {all} built into {}", out_dir.display()));
     status
+}
+
+/// Lets a value from the command line suit only some of the jobs.
+pub(super) fn share_values(jobs: &mut [Job], options: &Options) {
+    let specs = readable(jobs.iter().map(|job| &job.spec.value));
+    let declared = compile::for_several(options.clone(), specs).declared_elsewhere;
+    jobs.iter_mut().for_each(|job| job.options.declared_elsewhere = declared.clone());
 }
 
 pub(super) fn create_folder(path: &Path, cx: &mut Context) -> Option<()> {

@@ -58,6 +58,7 @@ pub(super) fn run(args: Args, console: &Console) -> Status {
         return status;
     }
 
+    targets::share_values(&mut jobs, &options);
     let (status, passed) = targets::run(&jobs, Severity::Warning, console, |job, cx| {
         let (plan, packed) = job.build(cx)?;
         let text = golden::record(job, &plan, packed, &cx.secrets);

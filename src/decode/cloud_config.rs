@@ -7,12 +7,12 @@ use serde_json::Value as Json;
 use super::document::{self, is_true, python_text, string};
 use super::encoding::{self, Budget};
 use super::fields::{self, Misfit};
-use super::{Leftovers, Loss, LossKind, Piece, merge};
+use super::{Leftovers, Loss, LossKind, Piece};
 use crate::machine::{Action, FILE_MODE, File, Machine, Owner, Step, User};
 use crate::shape::Text;
 use crate::shell;
 use crate::source::Spanned;
-use crate::yaml::{Entry, Node, Value, emit, typed};
+use crate::yaml::{Entry, Node, Value, typed};
 
 const FILE_KEYS: &[&str] =
     &["path", "content", "encoding", "owner", "permissions", "append", "defer"];
@@ -47,7 +47,7 @@ pub(super) fn read(config: &Node, budget: &mut Budget) -> Piece {
             }
             "bootcmd" | "runcmd" if entry.value.is_null() => None,
             "bootcmd" | "runcmd" => add_commands(entry, &mut piece),
-            key if merge::RULE_KEYS.contains(&key) => None,
+            key if crate::merge_rule::RULE_KEYS.contains(&key) => None,
             _ => Some(entry.clone()),
         };
         piece.leftovers.entries.extend(rest);
@@ -116,7 +116,7 @@ fn content(item: &Node, budget: &mut Budget) -> Result<(Spanned<Vec<u8>>, bool),
 fn file(item: &Node, (content, is_encoded): (Spanned<Vec<u8>>, bool)) -> Result<File, Misfit> {
     let mut file = File::new(fields::required(item, "path")?.map(|path| absolute(&path)), "");
     file.content = content;
-    file.literal = is_encoded && file.text().is_some_and(emit::has_jinja_tag);
+    file.literal = is_encoded && file.text().is_some_and(crate::jinja::has_tag);
     file.append = item.get("append").is_some_and(is_true);
     if let Some(mode) = fields::field(item, "permissions", "a mode", mode)? {
         // cloud-init takes a mode of zero for none.

@@ -4,20 +4,11 @@ use std::collections::BTreeMap;
 
 use super::document::string;
 use super::{Loss, LossKind, Part};
+use crate::merge_rule::{RULE_KEYS, Rule, has};
 use crate::source::{Span, Spanned};
 use crate::yaml::{Entry, Node, Value, typed};
 
 const DEFAULT_RULE: &str = "dict(replace)+list()+str()";
-/// The keys with which a cloud-config names its own rule.
-pub(super) const RULE_KEYS: [&str; 2] = ["merge_how", "merge_type"];
-
-/// The options of each merger that a rule names. A value without a merger stays as it was.
-#[derive(Default)]
-struct Rule {
-    dict: Option<Vec<String>>,
-    list: Option<Vec<String>>,
-    text: Option<Vec<String>>,
-}
 
 /// Why cloud-init drops a part while merging it.
 type Fault = Spanned<String>;
@@ -25,7 +16,7 @@ type Fault = Spanned<String>;
 /// Merges `config`, which is that of `part`, into `merged`, and gives what is lost by that.
 /// After a fault, `merged` is as it was.
 pub(super) fn merge(merged: &mut Node, mut config: Node, part: &Part) -> Result<Vec<Loss>, Fault> {
-    let (rule, span) = Rule::of(&mut config, part)?;
+    let (rule, span) = rule_of(&mut config, part)?;
     if rule.dict.is_none() {
         return Err(span.with("its merge rule has no `dict(...)`".into()));
     }
@@ -39,59 +30,24 @@ pub(super) fn merge(merged: &mut Node, mut config: Node, part: &Part) -> Result<
     outcome.map(|()| merger.losses)
 }
 
-fn has(options: &Option<Vec<String>>, name: &str) -> bool {
-    options.iter().flatten().any(|option| option == name)
-}
-
-impl Rule {
-    /// Takes the rule out of `config`. For each merger, the body's options win over the header's.
-    fn of(config: &mut Node, part: &Part) -> Result<(Self, Span), Fault> {
-        let mut rule = Self::default();
-        let inline = RULE_KEYS.into_iter().find_map(|key| config.remove(key));
-        let header = part.merge_rule.as_ref();
-        let span = inline.as_ref().map(|node| node.span).or(header.map(|header| header.span));
-        let span = span.unwrap_or(part.name.span);
-        let malformed = |span: Span| span.with("its merge rule is malformed".to_owned());
-        if let Some(inline) = inline {
-            rule.add_node(&inline).ok_or(malformed(span))?;
-        }
-        if let Some(header) = header {
-            rule.add_text(header).ok_or(malformed(header.span))?;
-        }
-        if rule.dict.is_none() && rule.list.is_none() && rule.text.is_none() {
-            rule.add_text(DEFAULT_RULE);
-        }
-        Ok((rule, span))
+/// Takes the rule out of `config`. For each merger, the body's options win over the header's.
+fn rule_of(config: &mut Node, part: &Part) -> Result<(Rule, Span), Fault> {
+    let mut rule = Rule::default();
+    let inline = RULE_KEYS.into_iter().find_map(|key| config.remove(key));
+    let header = part.merge_rule.as_ref();
+    let span = inline.as_ref().map(|node| node.span).or(header.map(|header| header.span));
+    let span = span.unwrap_or(part.name.span);
+    let malformed = |span: Span| span.with("its merge rule is malformed".to_owned());
+    if let Some(inline) = inline {
+        rule.add_node(&inline).ok_or(malformed(span))?;
     }
-
-    fn add_text(&mut self, text: &str) -> Option<()> {
-        let text = text.to_lowercase().replace('-', "_");
-        text.split('+').map(str::trim).filter(|term| !term.is_empty()).try_for_each(|term| {
-            let (name, options) = term.strip_suffix(')')?.split_once('(')?;
-            self.add(name, options.split(',').map(|option| option.trim().to_owned()).collect())
-        })
+    if let Some(header) = header {
+        rule.add_text(header).ok_or(malformed(header.span))?;
     }
-
-    /// Reads a rule as text, or as a list of `{name, settings}` or of `[name, option, ...]`.
-    fn add_node(&mut self, node: &Node) -> Option<()> {
-        let words = |nodes: &[Node]| nodes.iter().filter_map(string).map(str::to_owned).collect();
-        let Some(terms) = node.as_list() else { return self.add_text(string(node)?) };
-        terms.iter().try_for_each(|term| match term.as_list() {
-            Some([name, options @ ..]) => self.add(string(name)?, words(options)),
-            _ => self.add(string(term.get("name")?)?.trim(), words(term.get("settings")?.items())),
-        })
+    if rule.dict.is_none() && rule.list.is_none() && rule.text.is_none() {
+        rule.add_text(DEFAULT_RULE);
     }
-
-    fn add(&mut self, name: &str, options: Vec<String>) -> Option<()> {
-        let merger = match name.strip_prefix("m_").unwrap_or(name) {
-            "dict" => &mut self.dict,
-            "list" => &mut self.list,
-            "str" => &mut self.text,
-            _ => return None,
-        };
-        merger.get_or_insert(options);
-        Some(())
-    }
+    Ok((rule, span))
 }
 
 struct Merger<'a> {

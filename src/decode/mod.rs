@@ -35,10 +35,10 @@ pub(crate) use crate::lower::parts::file_name as script_name;
 use self::encoding::Budget;
 use self::reader::Reader;
 use self::wrapping::{Kind, Payload};
-use crate::compile::Input;
 use crate::context::Context;
+use crate::source::Input;
 use crate::target::Format;
-use crate::yaml::{Node, emit};
+use crate::yaml::Node;
 use crate::{content_type, machine};
 
 /// Takes anyone's user-data apart.
@@ -78,7 +78,7 @@ fn for_cloud_init(payload: &Payload, reader: &mut Reader) -> Option<Decoded> {
         let is_its_part = |part: &Part| part.text.span.file == file.content.span.file;
         let is_unrendered =
             || parts.iter().any(|it| it.content_type != content_type::JINJA && is_its_part(it));
-        let has_tag = machine.jinja && file.text().is_some_and(emit::has_jinja_tag);
+        let has_tag = machine.jinja && file.text().is_some_and(crate::jinja::has_tag);
         file.literal = has_tag && (file.literal || is_unrendered());
     }
     let is_script = matches!(&parts[..], [only] if only.content_type == content_type::SCRIPT);

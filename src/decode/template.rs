@@ -2,6 +2,7 @@
 
 use super::document;
 use super::reader::Reader;
+use crate::jinja;
 use crate::shape::Text;
 use crate::source::Edit;
 use crate::yaml::{Node, Style, Value};
@@ -22,14 +23,13 @@ pub(super) fn parse(text: &Text, reader: &mut Reader) -> Option<Option<Node>> {
     let (mut plain, mut edits, mut tags) = (String::new(), Vec::new(), Vec::new());
     let (mut copied, mut line_start) = (0, 0);
     for line in text.split_inclusive('\n') {
-        for tag in tags_in(line) {
+        for tag in jinja::tags(line) {
             let old = line_start + tag.start..line_start + tag.end;
             plain += &text[copied..old.start];
             let start = plain.len();
             plain += &format!("{word}{}_", tags.len());
             copied = old.end;
-            // This tag is a way to write `{`, and no more.
-            tags.push(Some(&line[tag]).filter(|tag| *tag != "{{'{'}}").unwrap_or("{"));
+            tags.push(jinja::unshielded(&line[tag]));
             edits.push(Edit { old, new: start..plain.len() });
         }
         line_start += line.len();
@@ -39,21 +39,6 @@ pub(super) fn parse(text: &Text, reader: &mut Reader) -> Option<Option<Node>> {
     let mut node = document::parse(&reader.cx.sources.whole(file).with(plain), reader)?.ok();
     node.iter_mut().for_each(|node| restore(node, &word, &tags));
     Some(node.filter(|node| node.as_map().is_some()))
-}
-
-fn tags_in(line: &str) -> Vec<std::ops::Range<usize>> {
-    let mut tags: Vec<std::ops::Range<usize>> = Vec::new();
-    for (start, _) in line.match_indices('{') {
-        let closer = match line.as_bytes().get(start + 1) {
-            _ if tags.last().is_some_and(|last| start < last.end) => continue,
-            Some(b'{') => "}}",
-            Some(b'%') => "%}",
-            _ => continue,
-        };
-        let Some(length) = line[start + 2..].find(closer) else { break };
-        tags.push(start..start + 2 + length + closer.len());
-    }
-    tags
 }
 
 fn restore(node: &mut Node, word: &str, tags: &[&str]) {

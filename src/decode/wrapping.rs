@@ -5,10 +5,11 @@ use serde_json::Value as Json;
 use super::reader::{Reader, first_line};
 use super::{LossKind, encoding, mime};
 use crate::codec::{self, GunzipError};
-use crate::compile::Input;
 use crate::content_type;
 use crate::diagnostic::{Code, Diagnostic};
 use crate::pack::UNPACKING;
+use crate::recognise;
+use crate::source::Input;
 use crate::source::{Span, text};
 
 /// Where the JSON that cloud tools and `ucc terraform` print holds the user-data.
@@ -194,9 +195,11 @@ fn not_user_data(name: &str, text: &str, start: Span) -> Diagnostic {
     {
         return fault.help(format!("if it is JSON, mend that: {error}"));
     }
-    match crate::recognise::other_kind(text) {
-        Some(("a cloud-config", _)) => fault.help("make `#cloud-config` its first line"),
-        Some(("a Butane config", _)) => fault.help("`ucc import` turns Butane into a spec"),
+    match recognise::other_kind(text) {
+        Some((recognise::Kind::CloudConfig, _)) => {
+            fault.help("make `#cloud-config` its first line")
+        }
+        Some((recognise::Kind::Butane, _)) => fault.help("`ucc import` turns Butane into a spec"),
         _ => fault
             .note("user-data starts with `#cloud-config`, `#!` or MIME headers, or is Ignition")
             .help("if this is a spec, pipe `ucc build SPEC` into `ucc inspect -`"),

@@ -12,6 +12,13 @@ pub(crate) const MASK: &str = "<secret>";
 /// A shorter value would match all over unrelated text, so it is masked only as a whole word.
 const SHORTEST_INSIDE_WORDS: usize = 4;
 
+const SECRET_WORDS: [&str; 7] =
+    ["credentials", "token", "password", "passwd", "secret", "apikey", "passphrase"];
+const SECRET_PAIRS: [&str; 3] = ["api_key", "private_key", "certificate_key"];
+/// A variable whose name ends like this says where a secret is, and is none itself.
+const HARMLESS_ENDS: [&str; 9] =
+    ["file", "path", "dir", "url", "name", "id", "ttl", "arn", "prefix"];
+
 /// A secret that can be told by its look.
 struct Pattern {
     /// A quick test that spares most runs the compiling of `source`.
@@ -39,7 +46,7 @@ impl Pattern {
     }
 }
 
-static PATTERNS: [Pattern; 7] = [
+static PATTERNS: [Pattern; 8] = [
     Pattern::new(
         |text| text.contains("PRIVATE KEY"),
         r"(?s)-----BEGIN [A-Z0-9 ]*PRIVATE KEY-----\s*(?<s>.*?)\s*(?:-----END|\z)",
@@ -70,8 +77,9 @@ static PATTERNS: [Pattern; 7] = [
     Pattern::new(|text| text.contains("://"), r#"://[^/\s:@"']+:(?<s>[^/\s@"'$]+)@"#),
     Pattern::new(
         |text| text.contains("passw"),
-        r#"(?m)^[ -]*(?:plain_text_passwd|password): +["']?(?<s>[^\s"'$][^\n"']*)"#,
+        r#"(?m)(?:^[ -]*|[{,] *)(?:plain_text_passwd|password): +["']?(?<s>[^\s"'${][^\n"']*)"#,
     ),
+    Pattern::new(|text| text.contains("token: "), r#"\btoken: +["']?(?<s>[A-Za-z0-9_-]{20,})"#),
 ];
 
 /// The secrets of one run: those that are declared, and those that their look gives away.
@@ -98,6 +106,11 @@ impl Secrets {
         // The shell and YAML each have their own way to write a quote inside quotes.
         let spellings = |line: &str| ["'", r"'\''", "''"].map(|quote| line.replace('\'', quote));
         self.known.extend(lines.flat_map(spellings));
+    }
+
+    /// Whether a line of `text` is a declared secret.
+    pub fn holds_declared(&self, text: &str) -> bool {
+        text.lines().any(|line| self.known.contains(line.trim()))
     }
 
     /// Where `text` holds secrets: sorted, and without overlaps.
@@ -154,6 +167,15 @@ impl Secrets {
         }
         result + &text[copied..]
     }
+}
+
+/// Whether a variable or a program of this name most likely gives a secret.
+pub(crate) fn is_secret_name(name: &str) -> bool {
+    let name = name.to_ascii_lowercase();
+    let words: Vec<_> = name.split(|c: char| !c.is_ascii_alphanumeric()).collect();
+    let is_secret = words.iter().any(|word| SECRET_WORDS.contains(word))
+        || SECRET_PAIRS.iter().any(|pair| name.contains(pair));
+    is_secret && name != "/etc/passwd" && !words.last().is_some_and(|it| HARMLESS_ENDS.contains(it))
 }
 
 fn stars(secret: &str) -> String {

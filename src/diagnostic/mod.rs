@@ -7,6 +7,9 @@ pub(crate) use code::Code;
 
 use crate::source::Span;
 
+/// The most names that a cure lists.
+pub(crate) const MOST_LISTED: usize = 50;
+
 /// How much a diagnostic weighs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -83,6 +86,7 @@ impl Diagnostic {
         match nearest(name, known.iter().copied()) {
             Some(near) => self.help(format!("did you mean `{near}`?")),
             None if known.is_empty() => self.help("remove it"),
+            None if known.len() > MOST_LISTED => self.help("check its spelling"),
             None => self.help(format!("use one of {}", quoted_list(known))),
         }
     }

@@ -34,6 +34,13 @@ pub(super) fn engine(unquoted: Arc<Mutex<BTreeSet<String>>>) -> Environment<'sta
             _ => raw(&value),
         }
     });
+    engine.add_filter("systemd", |value: Datum| match scalar_text(&value)? {
+        text if text.contains('\n') => Err(Error::new(
+            ErrorKind::InvalidOperation,
+            "a line of a unit cannot hold a line break",
+        )),
+        text => Ok(text.replace('%', "%%")),
+    });
     engine.add_filter("b64encode", |text: &str| crate::codec::base64(text.as_bytes()));
     engine.add_filter("tojson", |value: Datum| {
         let node = super::walk::node_of(&value, Span::NONE, 0);

@@ -53,6 +53,7 @@ impl<'a> Includer<'a> {
             Spec::read(&tree, cx);
             return;
         }
+        super::folding::check(&tree, cx);
         let header = Node::map(tree.remove("vars").map(|vars| ("vars", vars)), tree.span);
         let variables = Spec::read(&header, cx).unwrap_or_default().vars.0;
         let mut scope = outer.clone();
@@ -127,6 +128,8 @@ impl<'a> Includer<'a> {
         }
         let mut binding = scope::bind(name, variable, value, cx);
         binding.is_secret |= outer.is_some_and(|outer| outer.is_secret);
+        binding.is_secret |=
+            self.given.as_ref().is_some_and(|given| given.secret.contains(&**name));
         scope.0.insert(name.to_string(), binding);
     }
 

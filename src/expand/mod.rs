@@ -4,6 +4,7 @@
 //! the structure around it.
 
 mod engine;
+mod folding;
 mod includes;
 mod merge;
 mod quoting;
@@ -49,6 +50,7 @@ pub(crate) fn expand(root: Node, options: &Options, cx: &mut Context) -> Option<
     if includer.is_complete {
         given.report_unused(cx);
     }
+    cx.variables = given.declared;
     Some(expanded)
 }
 

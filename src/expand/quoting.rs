@@ -1,6 +1,52 @@
-//! Keeps a value from slipping into a shell command as syntax.
+//! Keeps a value from slipping into a shell command, a unit or a cloud-config as syntax.
 
+use crate::content_type::JINJA_HEADER;
 use crate::shell;
+
+/// What a text is to the node, as far as a value inside it could become syntax.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Language {
+    Shell,
+    CloudConfig,
+    Unit,
+    Other,
+}
+
+impl Language {
+    pub fn of(text: &str) -> Self {
+        let is_section =
+            |line: &str| ["[Unit]", "[Service]", "[Timer]", "[Mount]"].contains(&line.trim());
+        match text.strip_prefix(JINJA_HEADER).unwrap_or(text).trim_start_matches('\n') {
+            body if shell::is_script(body) => Self::Shell,
+            body if body.starts_with("#cloud-config") => Self::CloudConfig,
+            body if body.lines().any(is_section) => Self::Unit,
+            _ => Self::Other,
+        }
+    }
+
+    /// The fault and its cure, if what `expression` has `printed` would be syntax in a unit or in
+    /// YAML. Shell needs a [`Scanner`].
+    pub fn admit(self, printed: &str, expression: &str) -> Option<(&'static str, &'static str)> {
+        let is_through =
+            |filters: &[&str]| last_filter(expression).is_some_and(|it| filters.contains(&it));
+        let is_yaml_syntax = printed
+            .contains(['\n', ';', '&', '|', '$', '`', '#', '\'', '"', '<', '>'])
+            || printed.contains(": ");
+        match self {
+            Self::Unit if printed.contains(['\n', '%']) && !is_through(&["raw", "systemd"]) => {
+                Some((
+                    "this value holds a line break or a `%`, which systemd would act on",
+                    "add `| systemd` to keep `%` literal, or `| raw` if it is meant as unit syntax",
+                ))
+            }
+            Self::CloudConfig if is_yaml_syntax && !is_through(&["raw", "tojson"]) => Some((
+                "this value holds characters that YAML or the shell would act on",
+                "add `| tojson` to make it one YAML value, or `| raw` if it is meant as syntax",
+            )),
+            _ => None,
+        }
+    }
+}
 
 /// Follows shell text far enough to know whether a place is inside quotes or a here-document,
 /// where the quotes that `| quote` adds would be text, and would protect nothing.
@@ -80,7 +126,11 @@ impl Scanner {
 
 /// Whether the last filter of `expression` is `raw`.
 pub(super) fn is_raw(expression: &str) -> bool {
-    expression.rsplit_once('|').is_some_and(|(_, filter)| matches!(filter.trim(), "raw" | "raw()"))
+    last_filter(expression) == Some("raw")
+}
+
+fn last_filter(expression: &str) -> Option<&str> {
+    Some(expression.rsplit_once('|')?.1.trim().trim_end_matches("()"))
 }
 
 /// The delimiter of the here-document that `line` starts.

@@ -58,6 +58,7 @@ fn type_of(variable: &Variable) -> VariableType {
         Some(default) if default.as_list().is_some() => VariableType::List,
         Some(default) if default.as_map().is_some() => VariableType::Map,
         Some(default) if as_boolean(default).is_some() => VariableType::Bool,
+        Some(default) if datum(default).is_some_and(|it| it.is_integer()) => VariableType::Int,
         _ => VariableType::String,
     })
 }

@@ -9,16 +9,16 @@ use std::sync::{Arc, Mutex};
 use minijinja::{Environment, Error, ErrorKind, Value as Datum};
 
 use super::engine::engine;
-use super::quoting;
+use super::quoting::{self, Language};
 use super::scope::Scope;
 use super::watch::Watched;
 use crate::context::Context;
 use crate::diagnostic::{Code, Diagnostic, grouped, nearest};
 use crate::instance::Fact;
+use crate::jinja;
 use crate::limits;
 use crate::shape::Text;
 use crate::source::Span;
-use crate::yaml::emit::has_jinja_tag;
 
 const INSTANCE: &str = "instance";
 
@@ -80,11 +80,11 @@ impl Templates {
         value.or_else(|| self.refuse(&ErrorKind::UndefinedError.into(), source.span, cx))
     }
 
-    /// Renders `source`. If it `is_shell`, each value must be a plain word, quoted, or marked raw.
+    /// Renders `source`. A value that would be syntax in its `language` must be escaped or marked raw.
     pub fn render(
         &mut self,
         source: &Text,
-        is_shell: bool,
+        language: Language,
         scope: &Scope,
         cx: &mut Context,
     ) -> Option<String> {
@@ -125,13 +125,16 @@ impl Templates {
             }
             let fault = watched.judge(printed, expression, cx).or_else(|| {
                 let is_unquoted = unquoted.contains(printed);
-                let fault = is_shell.then(|| scanner.admit(printed, expression, is_unquoted))?;
+                let fault = match language {
+                    Language::Shell => scanner.admit(printed, expression, is_unquoted),
+                    _ => language.admit(printed, expression),
+                };
                 fault.map(|(fault, cure)| (Code::UNQUOTED_VALUE, fault, cure))
             });
             if let Some((code, fault, cure)) = fault {
                 let span = inside(source, piece.source_range(), cx);
                 cx.report(Diagnostic::error(code, span, fault).help(cure));
-            } else if has_jinja_tag(printed) && !quoting::is_raw(expression) {
+            } else if jinja::has_tag(printed) && !quoting::is_raw(expression) {
                 self.jinja_values.push(inside(source, piece.source_range(), cx));
             }
             if cx.has_dropped_diagnostics() && cx.has_errors() {
@@ -192,6 +195,16 @@ fn variables(
     for name in names.into_iter().collect::<BTreeSet<_>>() {
         match scope.0.get(&name) {
             Some(binding) => {
+                let is_text = binding.datum.as_ref().is_some_and(|datum| datum.as_str().is_some());
+                if is_text && super::watch::is_compared_with_number(source, &name) {
+                    let message = format!(
+                        "`{name}` is text, which never equals a number and sorts after all"
+                    );
+                    let fault = Diagnostic::error(Code::WRONG_TYPE, source.span, message);
+                    cx.report(fault.help(
+                        "declare it with `type: int`, or convert it with `| int` or `| float`",
+                    ));
+                }
                 is_whole &= binding.datum.is_some();
                 pairs.extend(binding.datum.clone().map(|datum| (name, datum)));
             }

@@ -34,7 +34,9 @@ pub(super) struct Given {
     values: BTreeMap<String, Value>,
     /// Each name that was given on purpose, and how bad it is if nothing declares it.
     expected: Vec<(String, Span, Severity)>,
-    declared: BTreeSet<String>,
+    pub declared: BTreeSet<String>,
+    /// Those that are secret although their declaration may not say so.
+    pub secret: BTreeSet<String>,
 }
 
 impl Given {
@@ -42,7 +44,7 @@ impl Given {
         let errors = cx.errors();
         let mut given = Self::default();
         let read = |path: &std::path::PathBuf| {
-            let file = cx.read_values(path)?;
+            let file = cx.read_values(path, Span::NONE)?;
             yaml::document(cx, file)
         };
         let files: Vec<Node> = options.values.iter().filter_map(read).collect();
@@ -66,7 +68,7 @@ impl Given {
         }
         let mut set = options.set.clone();
         for (name, path) in &options.set_file {
-            let file = cx.read_values(path);
+            let file = cx.read_values(path, Span::NONE);
             set.extend(
                 file.map(|file| (name.clone(), without_lone_line_break(&cx.sources[file].text))),
             );
@@ -75,6 +77,8 @@ impl Given {
             given.expected.push((name.clone(), Span::NONE, Severity::Error));
             given.values.insert(name, Value::raw(&text));
         }
+        given.expected.retain(|(name, ..)| !options.declared_elsewhere.contains(name));
+        given.secret = options.secret_variables.clone();
         (cx.errors() == errors).then_some(given)
     }
 

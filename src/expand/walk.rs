@@ -3,6 +3,7 @@
 use minijinja::Value as Datum;
 use minijinja::value::ValueKind;
 
+use super::quoting::Language;
 use super::scope::Scope;
 use super::template::{Templates, is_template, lone_expression};
 use crate::context::Context;
@@ -181,8 +182,8 @@ impl Walker<'_> {
                 return self.data(&value, source.span, cx);
             }
         }
-        let is_shell = place == Place::Command || shell::is_script(source);
-        Some(Node::text(self.templates.render(source, is_shell, self.scope, cx)?, source.span))
+        let language = if place == Place::Command { Language::Shell } else { Language::of(source) };
+        Some(Node::text(self.templates.render(source, language, self.scope, cx)?, source.span))
     }
 
     /// Turns `contentFrom: {file: ..., template: true}` into the rendered `content`.
@@ -219,7 +220,7 @@ impl Walker<'_> {
         let file = cx.read_text(&path, name.span)?;
         cx.sources.set_included_at(file, name.span);
         let source = cx.sources.whole(file).with(cx.sources[file].text.to_string());
-        let text = self.templates.render(&source, shell::is_script(&source), self.scope, cx)?;
+        let text = self.templates.render(&source, Language::of(&source), self.scope, cx)?;
         Some(Node::text(text, source.span))
     }
 }

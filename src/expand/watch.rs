@@ -1,4 +1,4 @@
-//! Follows secrets and instance values through a template's filters.
+//! What a template does with its variables that the engine lets pass.
 
 use std::collections::BTreeSet;
 
@@ -42,4 +42,20 @@ impl Watched<'_> {
             "print it without a filter or a condition",
         ))
     }
+}
+
+/// Whether an expression in `source` has `name`, a comparison and a number in a row.
+pub(super) fn is_compared_with_number(source: &str, name: &str) -> bool {
+    let is_inside_tag = |before: &str| match before.rfind("${") {
+        Some(tag) => !before[tag..].contains('}'),
+        None => !source.contains("${"),
+    };
+    source.match_indices(name).any(|(at, _)| {
+        let (before, after) = (&source[..at], source[at + name.len()..].trim_start());
+        let operand =
+            ["==", "!=", "<=", ">=", "<", ">"].iter().find_map(|it| after.strip_prefix(it));
+        operand.is_some_and(|it| it.trim_start().starts_with(|c: char| c.is_ascii_digit()))
+            && !before.ends_with(|c: char| c.is_alphanumeric() || "_.".contains(c))
+            && is_inside_tag(before)
+    })
 }

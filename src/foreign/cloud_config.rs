@@ -131,7 +131,7 @@ pub(super) fn is_idle(entry: &Entry, has_packages: bool) -> bool {
     let switch = entry.value.as_str().and_then(typed::boolean);
     match entry.key.as_str() {
         // Parts never erase one another here.
-        "merge_how" | "merge_type" => true,
+        key if crate::merge_rule::RULE_KEYS.contains(&key) => true,
         // The step that installs packages refreshes the index first.
         "package_update" => has_packages || switch == Some(false),
         "package_upgrade" | "package_reboot_if_required" | "preserve_hostname" => {

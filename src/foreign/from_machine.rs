@@ -4,7 +4,7 @@ use super::tree::{self, flag, list, map, text};
 use crate::machine::{DIRECTORY_MODE, Directory, FILE_MODE, File, Machine, Owner, Unit, User};
 use crate::shape::Text;
 use crate::source::{Span, Spanned};
-use crate::yaml::{Node, emit};
+use crate::yaml::Node;
 
 pub(crate) fn resources(machine: &Machine, span: Span) -> Node {
     let links = machine.links.iter().map(|link| {
@@ -72,7 +72,7 @@ fn file(file: &File, jinja: bool) -> Node {
     let content = match file.text() {
         Some("") => Default::default(),
         // Only its encoding keeps such text from being rendered.
-        Some(text) if jinja && file.literal && emit::has_jinja_tag(text) => {
+        Some(text) if jinja && file.literal && crate::jinja::has_tag(text) => {
             tree::encoded(&file.content, span)
         }
         _ => tree::content(&file.content, span),

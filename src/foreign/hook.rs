@@ -5,22 +5,10 @@ use std::fmt::Write;
 use super::tree::{self, map, text};
 use crate::context::Context;
 use crate::diagnostic::{Code, Diagnostic};
+use crate::machine::UNIT_SUFFIXES;
 use crate::shape::{Named, Shape, Text, record};
 use crate::yaml::Node;
 
-const UNIT_TYPES: [&str; 11] = [
-    "service",
-    "socket",
-    "device",
-    "mount",
-    "automount",
-    "swap",
-    "target",
-    "path",
-    "timer",
-    "slice",
-    "scope",
-];
 const CTR: &str = "/usr/bin/ctr --namespace k8s.io";
 /// What a hook's container sees of the host.
 const CONTAINER_OPTIONS: &str = "--rm --net-host --privileged \
@@ -50,7 +38,7 @@ record! {
 /// The entry of `units` for the hook `entry`, which is called `name`.
 pub(super) fn unit(name: &str, entry: &Node, cx: &mut Context) -> Option<Node> {
     let hook = Hook::read(entry, cx).filter(|hook| !hook.damaged)?;
-    let has_type = name.rsplit_once('.').is_some_and(|(_, suffix)| UNIT_TYPES.contains(&suffix));
+    let has_type = name.rsplit_once('.').is_some_and(|(_, suffix)| UNIT_SUFFIXES.contains(&suffix));
     let unit_name = if has_type { name.to_owned() } else { format!("{name}.service") };
     let is_enabled = hook.disabled != Some(true);
     let content = if is_enabled { Some(definition(name, &hook, cx)?) } else { None };

@@ -5,6 +5,7 @@ use std::ops::Range;
 
 use super::substitute::{self, Reason, Refusal};
 use crate::context::Context;
+use crate::diagnostic::mask::is_secret_name;
 use crate::diagnostic::{Code, Diagnostic, nearest, quoted_list};
 use crate::limits;
 use crate::options::Options;
@@ -12,9 +13,6 @@ use crate::shape::{Named, Shape};
 use crate::source::{FileId, Span};
 use crate::yaml::{self, Node, Value, typed};
 
-/// A variable with one of these in its name is masked wherever ucc shows its value.
-const SECRET_WORDS: [&str; 5] =
-    ["PASSWORD", "TOKEN", "CREDENTIALS", "CLIENT_SECRET", "PRIVATE_KEY"];
 /// The line that marks a file which clusterctl has written, and so must not be substituted again.
 pub(super) const SUBSTITUTED_COMMENT: &str = "# ucc: substituted";
 /// How many of the missing names get a mark in the source. The message lists them all.
@@ -28,7 +26,7 @@ impl Values {
         let mut values = BTreeMap::new();
         let mut documents = Vec::new();
         for path in &options.values {
-            let file = cx.read_values(path)?;
+            let file = cx.read_values(path, Span::NONE)?;
             documents.push(yaml::document(cx, file)?);
         }
         for document in documents.iter().chain(&options.inline_values).filter(|it| !it.is_null()) {
@@ -71,12 +69,13 @@ impl Values {
             Err(refusal) => return cx.fail(refused(refusal, file)),
         };
         let used = || result.names.iter().map(String::as_str).chain(also_read.iter().copied());
-        for name in used().filter(|name| SECRET_WORDS.iter().any(|word| name.contains(word))) {
+        for name in used().filter(|name| is_secret_name(name) || name.contains("CREDENTIALS")) {
             cx.secrets.add(lookup(name).unwrap_or_default());
         }
+        cx.variables.extend(used().map(str::to_owned));
         let set_files = options.set_file.iter().map(|(name, _)| name);
         for name in options.set.iter().map(|(name, _)| name).chain(set_files) {
-            if used().all(|used| used != name) {
+            if used().all(|used| used != name) && !options.declared_elsewhere.contains(name) {
                 let message = format!("the file has no variable `{name}`");
                 let cure = nearest(name, used()).map(|near| format!("did you mean `{near}`?"));
                 let doubt = Diagnostic::warning(Code::UNKNOWN_VARIABLE, Span::NONE, message);

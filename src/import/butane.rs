@@ -7,6 +7,7 @@ use crate::context::Context;
 use crate::diagnostic::{Code, Diagnostic};
 use crate::foreign::dialect::{self, Dialect, data_url};
 use crate::foreign::tree::{self, at_mut, extend, flag, items, items_mut, map, str_at, take, text};
+use crate::recognise::Kind;
 use crate::source::FileId;
 use crate::target::System;
 use crate::yaml::{self, Node};
@@ -24,8 +25,7 @@ pub(crate) fn is_butane(text: &str) -> bool {
         serde_json::from_str::<serde_json::Value>(text)
             .is_ok_and(|json| json.get("variant").is_some())
     };
-    let is_first_sign = |(_, at): (&str, usize)| text[at..].starts_with("variant:");
-    crate::recognise::other_kind(text).map_or_else(is_json, is_first_sign)
+    crate::recognise::other_kind(text).map_or_else(is_json, |(kind, _)| kind == Kind::Butane)
 }
 
 /// The operating system that a Butane config is for.

@@ -8,11 +8,12 @@ mod write;
 
 use std::path::Path;
 
-use crate::compile::{self, Input};
+use crate::compile;
 use crate::context::Context;
 use crate::diagnostic::{Code, Diagnostic, Severity};
 use crate::foreign::{self, container_linux, ignition, tree};
 use crate::options::Options;
+use crate::source::Input;
 use crate::source::{FileId, Span, text};
 use crate::target::{Format, System};
 use crate::yaml::Node;

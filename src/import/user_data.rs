@@ -3,7 +3,6 @@
 use std::collections::BTreeSet;
 
 use super::{FRAGMENT_NAME, asked_format, steps};
-use crate::compile::Input;
 use crate::content_type as kind;
 use crate::context::Context;
 use crate::decode::{self, Decoded, Leftovers, LossKind};
@@ -13,6 +12,7 @@ use crate::foreign::{cloud_config, from_machine, ignition};
 use crate::machine::{Machine, Part, Phase};
 use crate::options::Options;
 use crate::path::is_within;
+use crate::source::Input;
 use crate::source::{self, FileId, Span};
 use crate::target::{Format, System};
 use crate::yaml::emit::{self, Layout};
@@ -120,7 +120,7 @@ fn report_losses(decoded: &Decoded, cx: &mut Context) {
     }
     let literal = decoded.parts.iter().filter(|part| part.content_type != kind::JINJA);
     for config in literal.filter_map(|part| part.config.as_ref()).filter(|_| machine.jinja) {
-        if let Some(tag) = find_text(config, &emit::has_jinja_tag) {
+        if let Some(tag) = find_text(config, &crate::jinja::has_tag) {
             let message = "this part is no template, but it is merged with one, which renders it";
             let doubt = Diagnostic::warning(Code::NOT_CARRIED_OVER, tag.span, message);
             cx.report(
@@ -184,7 +184,7 @@ fn settings(spec: &mut Node, decoded: &Decoded, cx: &mut Context) -> Option<Node
 
     let rest = Node { value: Value::Map(rest), span: first };
     let body = emit::document(&data(&rest), Layout { inline_lists: true, ..Layout::default() });
-    let is_template = decoded.machine.jinja && emit::has_jinja_tag(&body);
+    let is_template = decoded.machine.jinja && crate::jinja::has_tag(&body);
     let (content_type, content) = if is_template {
         let body = emit::document(&data(&rest), Layout { jinja: true, ..Layout::default() });
         (kind::JINJA, format!("{}\n#cloud-config\n{body}", kind::JINJA_HEADER))

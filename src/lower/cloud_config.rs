@@ -13,8 +13,6 @@ use crate::{codec, path};
 
 /// Ends each `runcmd` entry whose failure must stop the rest and show in cloud-init's status.
 pub(crate) const OR_EXIT: &str = " || exit";
-/// `${#` as jinja lets it through: `{#` would open a comment.
-pub(crate) const SHIELDED_LENGTH: &str = "${{'{'}}#";
 
 /// Folders that every image has. From 23.1 on, cloud-init gives a missing parent to the file's
 /// owner, where the other formats leave it to root.
@@ -193,10 +191,10 @@ fn user(user: &User, target: &Target) -> Json {
     entry
 }
 
-/// Keeps jinja from taking the shell's `${#name}` for the start of a comment.
+/// Shields every text of `value` from jinja.
 fn shield(value: &mut Json) {
     match value {
-        Json::String(text) => *text = text.replace("${#", SHIELDED_LENGTH),
+        Json::String(text) => *text = crate::jinja::shield(text),
         Json::Array(items) => items.iter_mut().for_each(shield),
         Json::Object(map) => map.values_mut().for_each(shield),
         _ => {}

@@ -23,7 +23,13 @@ pub(crate) fn bytes(
         (None, None) => return Some(entry.with(Vec::new())),
     };
     match encoding {
-        Some(encoding) => decode(&raw, *encoding, cx).map(|bytes| raw.span.with(bytes)),
+        Some(encoding) => {
+            let bytes = decode(&raw, *encoding, cx)?;
+            if text::as_text(&raw).is_some_and(|raw| cx.secrets.holds_declared(raw)) {
+                cx.secrets.add(text::as_text(&bytes).unwrap_or_default());
+            }
+            Some(raw.span.with(bytes))
+        }
         None => Some(raw),
     }
 }

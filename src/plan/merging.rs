@@ -5,17 +5,16 @@
 
 use std::collections::BTreeMap;
 
+use super::{interference, paths};
 use crate::content_type as kind;
 use crate::context::Context;
 use crate::diagnostic::{Code, Diagnostic};
 use crate::machine::{Machine, Part, Phase, Unit};
+use crate::merge_rule::{RULE_KEYS, Rule};
 use crate::path;
 use crate::shape::Text;
 use crate::source::{FileId, Span};
 use crate::yaml::{self, Entry, Node, Value, typed};
-
-/// The keys with which a part picks its own merge rule, overriding ucc's.
-const RULE_KEYS: [&str; 2] = ["merge_how", "merge_type"];
 
 pub(super) fn check(machine: &Machine, cx: &mut Context) {
     if machine.parts.is_empty() {
@@ -26,6 +25,9 @@ pub(super) fn check(machine: &Machine, cx: &mut Context) {
         check_opaque(part, !documents.is_empty(), cx);
         let file = cx.sources.embed(part.content.span, &part.content);
         documents.extend(cloud_config_of(part, file).map(|node| (part.phase, node)));
+    }
+    for (phase, document) in &documents {
+        interference::check(document, *phase, machine, cx);
     }
     let own_place = documents.partition_point(|(phase, _)| *phase == Phase::Before);
     documents.insert(own_place, (Phase::Before, own_lists(machine)));
@@ -48,16 +50,12 @@ pub(crate) fn cloud_config_of(part: &Part, file: FileId) -> Option<Node> {
     if kind::rendered(&part.content_type, &part.content) != kind::CLOUD_CONFIG {
         return None;
     }
-    let mut text = part.content.to_string();
-    for (open, close, filler) in [("{%", "%}", " "), ("{#", "#}", " "), ("{{", "}}", "x")] {
-        let mut from = if *part.content_type == kind::JINJA { 0 } else { text.len() };
-        while let Some(start) = text[from..].find(open).map(|at| from + at)
-            && let Some(length) = text[start..].find(close).map(|at| at + close.len())
-        {
-            text.replace_range(start..start + length, &filler.repeat(length));
-            from = start + length;
-        }
-    }
+    let is_template = *part.content_type == kind::JINJA;
+    let text = if is_template {
+        crate::jinja::without_tags(&part.content)
+    } else {
+        (&*part.content).into()
+    };
     yaml::parse(&text, file).ok()?.documents.pop().filter(|node| node.as_map().is_some())
 }
 
@@ -110,26 +108,16 @@ fn lost_value(key: &str, earlier: &Node, later: &Node) -> Diagnostic {
 
 /// A part's own rule is harmless if it appends too, or if the part shares no key with others.
 fn check_rule(rule: &Node, earlier: &Node, part: &Node, cx: &mut Context) {
-    let text = typed::to_json(rule).to_string().to_ascii_lowercase().replace('-', "_");
-    let options = |merger: &str| -> Option<&str> {
-        // `dict(a,b)` in a string, or `{"name":"dict","settings":[...]}` in a list.
-        let pieces = if rule.as_list().is_some() { text.split('{') } else { text.split('+') };
-        let is_it = |piece: &&str| {
-            piece.contains(&format!("{merger}(")) || piece.contains(&format!("\"{merger}\""))
-        };
-        pieces.into_iter().find(is_it)
-    };
-    let (list, dict) = (options("list").unwrap_or_default(), options("dict"));
-    let appends = dict.is_some_and(|dict| {
-        let recurses = dict.contains("recurse_list") || dict.contains("recurse_array");
-        recurses && !dict.replace("no_replace", "").contains("replace")
-    }) && list.contains("append");
+    let mut parsed = Rule::default();
+    let is_read = parsed.add_node(rule).is_some() && parsed.dict.is_some();
     let shared = part.entries().iter().find_map(|entry| earlier.entry(&entry.key));
     let message = match shared {
-        _ if dict.is_none() => {
-            "with no `dict` in this rule, cloud-init ignores the part".to_owned()
+        _ if !is_read => {
+            "this rule is malformed or has no `dict`, so cloud-init ignores the part".to_owned()
         }
-        Some(entry) if !appends => format!("this rule would lose or reorder a `{}`", entry.key),
+        Some(entry) if !parsed.appends() => {
+            format!("this rule would lose or reorder a `{}`", entry.key)
+        }
         _ => return,
     };
     let fault = Diagnostic::error(Code::PART_CONFLICT, rule.span, message);
@@ -178,6 +166,9 @@ fn check_files(machine: &Machine, merged: &Node, cx: &mut Context) {
         let Some(path) = entry.get("path").and_then(Node::spanned).filter(|_| !appends) else {
             continue;
         };
+        if let Some(fault) = paths::reserved(&path.span.with(path::tidy(&path))) {
+            cx.report(fault);
+        }
         if let Some(first) = written.insert(path::tidy(&path), path.span) {
             cx.report(twice(Code::DUPLICATE_PATH, &path, "is written twice", first));
         }

@@ -4,6 +4,7 @@ pub(crate) mod content;
 mod downloads;
 mod entries;
 mod instance;
+mod interference;
 mod late;
 mod merging;
 mod parts;
@@ -24,7 +25,7 @@ pub(crate) use target::target;
 use crate::context::Context;
 use crate::diagnostic::{Code, Diagnostic};
 use crate::kubeadm;
-use crate::machine::{Action, Machine, Step};
+use crate::machine::{Action, File, Machine, Step};
 use crate::options::Options;
 use crate::shape::Text;
 use crate::spec::Spec;
@@ -57,8 +58,11 @@ pub(crate) fn machine(
         jinja: target::jinja(spec, target, cx),
     };
     let settings = settings::settings(spec, target, &bootstrap.no_proxy, cx);
-    machine.files.extend(settings.files);
-    machine.files.extend(bootstrap.files);
+    // A spec may append to what ucc writes, such as a further document for kubeadm.
+    let own = [settings.files, bootstrap.files].concat();
+    let extends_own = |file: &mut File| file.append && own.iter().any(|it| it.path == file.path);
+    let appends: Vec<_> = machine.files.extract_if(.., extends_own).collect();
+    machine.files.extend(own.into_iter().chain(appends));
     paths::check(&mut machine, &downloads, target, cx);
     entries::add_parents_in_homes(&mut machine, &downloads, target);
 
@@ -102,7 +106,10 @@ pub(crate) fn machine(
     machine.steps.splice(0..0, filling);
 
     for step in &mut machine.steps {
-        steps::trim(step);
+        steps::finish(step, machine.jinja);
+    }
+    for command in machine.boot_commands.iter_mut().filter(|_| machine.jinja) {
+        command.value = crate::jinja::with_own_quotes(command);
     }
     merging::check(&machine, cx);
     steps::check_reboots(&machine, cx);

@@ -117,6 +117,14 @@ fn unwritable(path: &Text, target: &Target) -> Option<Diagnostic> {
         let cure = "use `sysctls` for kernel parameters, or write it in `bootCommands`";
         return Some(error(Code::READ_ONLY_PATH, message).help(cure));
     }
-    let message = format!("`{}` is ucc's own", within(RESERVED)?);
-    Some(error(Code::PATH_CONFLICT, message).help("choose another path"))
+    reserved(path)
+}
+
+/// The error for a path that is ucc's own.
+pub(super) fn reserved(path: &Text) -> Option<Diagnostic> {
+    let own = RESERVED.iter().find(|own| path::is_within(path, own))?;
+    Some(
+        Diagnostic::error(Code::PATH_CONFLICT, path.span, format!("`{own}` is ucc's own"))
+            .help("choose another path"),
+    )
 }

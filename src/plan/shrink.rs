@@ -72,5 +72,5 @@ fn texts_of(step: &mut Step) -> Vec<&mut Text> {
 
 /// What a comment is cannot be told before jinja has run.
 fn is_template(text: &str, jinja: bool) -> bool {
-    jinja && crate::yaml::emit::has_jinja_tag(text)
+    jinja && crate::jinja::has_tag(text)
 }

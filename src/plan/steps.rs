@@ -113,10 +113,15 @@ fn host_and_port(address: &Text, cx: &mut Context) -> Option<String> {
 }
 
 /// Drops final line breaks, which mean nothing to bash and which no format would give back.
-pub(super) fn trim(step: &mut Step) {
+/// Under `jinja`, gives the tags in a quoted word their quotes back.
+pub(super) fn finish(step: &mut Step, jinja: bool) {
     match &mut step.action {
-        Action::Run(text) => text.value.truncate(text.value.trim_end_matches('\n').len()),
-        Action::Parallel(members) => members.iter_mut().for_each(trim),
+        Action::Run(text) => {
+            let trimmed = text.trim_end_matches('\n');
+            text.value =
+                if jinja { crate::jinja::with_own_quotes(trimmed) } else { trimmed.into() };
+        }
+        Action::Parallel(members) => members.iter_mut().for_each(|member| finish(member, jinja)),
         Action::Reboot => {}
     }
 }

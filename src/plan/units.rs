@@ -5,14 +5,12 @@ use std::collections::BTreeMap;
 use super::{content, duplicate_name, is_word, require};
 use crate::context::Context;
 use crate::diagnostic::{Code, Diagnostic};
-use crate::machine::{Dropin, UNIT_SUFFIXES, Unit};
+use crate::machine::{Dropin, IGNITION_LINE, UNIT_SUFFIXES, Unit};
 use crate::shape::Text;
 use crate::spec::{self, Spec};
 use crate::target::{Format, Target};
 
 const LONGEST_NAME: usize = 255;
-/// Ignition refuses a unit with a line of this many bytes.
-const IGNITION_LINE: usize = 2048;
 
 pub(super) fn units(spec: &Spec, target: &Target, cx: &mut Context) -> Vec<Unit> {
     let mut units: Vec<Unit> = Vec::new();
@@ -35,7 +33,7 @@ pub(super) fn units(spec: &Spec, target: &Target, cx: &mut Context) -> Vec<Unit>
 
 /// A spec may add to a unit that a snippet sets up, without having to know of that entry.
 fn extends(first: &Unit, again: &Unit, cx: &Context) -> bool {
-    let is_in_snippet = |unit: &Unit| cx.sources.is_snippet(unit.name.span);
+    let is_in_snippet = |unit: &Unit| cx.sources.is_built_in(unit.name.span);
     let clashes = first.content.is_some() && again.content.is_some() || first.mask || again.mask;
     (is_in_snippet(first) || is_in_snippet(again)) && !clashes
 }

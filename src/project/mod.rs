@@ -14,11 +14,12 @@ use std::sync::Arc;
 
 pub(crate) use targets::Project;
 
-use crate::compile::{self, Input, Plan};
+use crate::compile::{self, Plan};
 use crate::context::Context;
 use crate::diagnostic::Diagnostic;
 use crate::options::Options;
 use crate::pack::Packed;
+use crate::source::Input;
 use crate::source::{Sources, Span, Spanned};
 use crate::yaml::{self, Node, Value};
 
@@ -94,7 +95,7 @@ impl Job {
 
 /// A build ranks maps above files, so what this file gives is taken out of the earlier maps.
 fn add_values_file(path: &Spanned<PathBuf>, options: &mut Options, cx: &mut Context) -> Option<()> {
-    let file = cx.read_text(path, path.span)?;
+    let file = cx.read_values(path, path.span)?;
     let given = yaml::document(cx, file).filter(|_| !cx.has_errors())?;
     let names = given.entries().iter().filter(|entry| !entry.value.is_null());
     let names: BTreeSet<_> = names.map(|entry| entry.key.as_str()).collect();

@@ -7,13 +7,13 @@ use serde_json::{Map, Value as Json};
 use super::file::respell;
 use super::settings::{Settings, is_spelling};
 use crate::codec;
-use crate::compile::Input;
 use crate::context::Context;
 use crate::diagnostic::mask::MASK;
 use crate::diagnostic::{Code, Diagnostic};
 use crate::options::Options;
 use crate::render::MessageFormat;
 use crate::shape::Shape;
+use crate::source::Input;
 use crate::source::{Span, text};
 use crate::yaml::{Entry, Node, Value, typed};
 
@@ -127,7 +127,10 @@ fn variables(
         let mut values = object(&as_text(given), &format!("`{key}`"), cure, cx)?;
         values.retain(|_, value| !value.is_null());
         // What the configuration says must not depend on the shell that runs it.
-        values.keys().for_each(|name| drop(options.environment.remove(&format!("UCC_VAR_{name}"))));
+        let is_given =
+            |name: &str| values.contains_key(name.strip_prefix("UCC_VAR_").unwrap_or(name));
+        options.environment.retain(|name, _| !is_given(name));
+        options.secret_variables.extend(values.keys().filter(|_| key == "secret_vars").cloned());
         let values = Json::Object(values);
         if key == "secret_vars" {
             leaves(&values, &mut secrets);

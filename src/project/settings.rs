@@ -34,7 +34,7 @@ record! {
         /// Where `ucc build --all` writes the full payload. `{name}` stands for the target's name.
         "offload" offload: Option<String>,
         /// Where the node will find the full payload. `{name}` stands for the target's name.
-        "offloadUrl" offload_url: Option<String>,
+        "offloadUrl" offload_url: Option<Url>,
         /// Values for the spec's variables: a map, a file that holds one, or a list of either.
         "values" values: List<Node, false>,
         /// Values as text, by variable. They win over `values` and the environment.
@@ -91,7 +91,7 @@ impl Settings {
             compression: self.compression,
             catalog: path(&self.catalog),
             offload: path(&self.offload),
-            offload_url: self.offload_url.clone(),
+            offload_url: self.offload_url.clone().map(|url| url.0),
             set: self.set.0.clone(),
             set_file: paths(&self.set_file),
             root: path(&self.root),
@@ -150,6 +150,9 @@ pub(super) fn overlay(mut base: Options, top: Options) -> Options {
         secret: [base.secret, top.secret].concat(),
         deny_warnings: top.deny_warnings || base.deny_warnings,
         allow: [base.allow, top.allow].concat(),
+        values: [base.values, top.values].concat(),
+        show_secrets: top.show_secrets || base.show_secrets,
+        environment: base.environment.into_iter().chain(top.environment).collect(),
         ..top
     }
 }
@@ -225,6 +228,22 @@ impl Shape for Pairs {
         let mut schema = List::<String>::schema();
         schema["additionalProperties"] = String::schema();
         schema
+    }
+}
+
+/// An address from which a node can fetch.
+#[derive(Clone, Debug)]
+pub(crate) struct Url(String);
+
+impl Shape for Url {
+    fn read(node: &Node, cx: &mut Context) -> Option<Self> {
+        let cure = "start it with `https://` or `http://`, and write a space as `%20`";
+        let parse = |text: &str| crate::url::is_http(text).then(|| Self(text.to_owned()));
+        crate::shape::parsed(node, "a URL that the node can fetch", cure, cx, parse)
+    }
+
+    fn schema() -> Json {
+        json!({"type": "string", "pattern": "^https?://"})
     }
 }
 

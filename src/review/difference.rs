@@ -30,7 +30,8 @@ impl Side {
         }
         decode::absorb_settings(&mut machine, &mut leftovers);
         // `ucc import` adds this line to keep what `runcmd` did without it.
-        for step in machine.steps.iter_mut().filter(|step| step.allow_failure) {
+        let has_runcmd = !self.decoded.is_own || !other.decoded.is_own;
+        for step in machine.steps.iter_mut().filter(|step| step.allow_failure && has_runcmd) {
             if let Action::Run(text) = &mut step.action
                 && let Some(rest) = text.strip_prefix("set +e\n")
             {

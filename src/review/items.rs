@@ -173,7 +173,7 @@ fn has_template(machine: &Machine, files: &[File]) -> bool {
 
 /// The shell's `${#name}` is no tag, since ucc shields it.
 fn has_tag(text: &str) -> bool {
-    emit::has_jinja_tag(&text.replace("${#", ""))
+    crate::jinja::has_tag(&text.replace("${#", ""))
 }
 
 fn unit_state(unit: &Unit) -> Item {

@@ -6,12 +6,12 @@ use serde_json::{Value as Json, json};
 
 use super::items::{final_files, items, leftover_items};
 use super::text::{add_keyed_secrets, is_hidden, masked_json, one_line, show};
-use crate::compile::Input;
 use crate::context::Context;
 use crate::decode::{self, Decoded, Loss, Part};
 use crate::diagnostic::grouped;
 use crate::diagnostic::mask::Secrets;
 use crate::machine::{Action, Directory, File, Link, Machine, Step, Unit, User};
+use crate::source::Input;
 use crate::source::{Span, Spanned};
 use crate::target::Format;
 use crate::yaml::{Node, typed};

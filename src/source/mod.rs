@@ -12,7 +12,24 @@ pub(crate) use origin::Edit;
 use origin::Origin;
 pub(crate) use span::{FileId, Span, Spanned};
 
-const SNIPPET_PREFIX: &str = "<snippet ";
+/// A file to work on, as it was saved.
+#[derive(Clone, Debug)]
+pub(crate) struct Input {
+    /// What diagnostics call it.
+    pub name: String,
+    /// Where it lies, unless it came through standard input.
+    pub path: Option<PathBuf>,
+    pub bytes: Vec<u8>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Kind {
+    Ordinary,
+    /// A file of values, of which an excerpt shows only the keys.
+    Values,
+    /// A snippet, or other text of ucc's own, which the checks pass over.
+    BuiltIn,
+}
 
 /// One text: a file, or something taken out of one.
 #[derive(Clone, Debug)]
@@ -24,8 +41,7 @@ pub(crate) struct Source {
     pub text: Arc<str>,
     /// The `include` entry that brought it in.
     pub included_at: Option<Span>,
-    /// An excerpt shows only its keys.
-    pub hides_values: bool,
+    pub kind: Kind,
     origin: Origin,
 }
 
@@ -36,7 +52,14 @@ pub(crate) struct Sources(Vec<Source>);
 impl Sources {
     /// Adds a text that stands on its own.
     pub fn add(&mut self, name: impl Into<String>, path: Option<&Path>, text: &str) -> FileId {
-        self.push(name.into(), path.map(Path::to_owned), text, Origin::File)
+        self.push(Source {
+            name: name.into(),
+            path: path.map(Path::to_owned),
+            text: text.into(),
+            included_at: None,
+            kind: Kind::Ordinary,
+            origin: Origin::File,
+        })
     }
 
     /// Adds the decoded `text` of the scalar or file at `outer`, so that it can be parsed in its
@@ -49,28 +72,32 @@ impl Sources {
         {
             return FileId::from_index(self.0.len() - 1);
         }
-        match self.get(outer.file).map(|source| (source.name.clone(), source.path.clone())) {
-            Some((name, path)) => self.push(name, path, text, Origin::Embedded(outer)),
-            None => self.add("<generated>", None, text),
+        match self.get(outer.file).cloned() {
+            Some(source) => self.derive(source, text, Origin::Embedded(outer)),
+            None => self.add_built_in("generated", text),
         }
     }
 
     /// Adds `text`, which is `original` after `edits`. Diagnostics point into the original.
     pub fn rewrite(&mut self, original: FileId, text: &str, edits: Vec<Edit>) -> FileId {
-        let Source { name, path, .. } = self[original].clone();
-        self.push(name, path, text, Origin::Rewritten(original, edits))
+        self.derive(self[original].clone(), text, Origin::Rewritten(original, edits))
     }
 
-    fn push(&mut self, name: String, path: Option<PathBuf>, text: &str, origin: Origin) -> FileId {
-        self.0.push(Source {
-            name,
-            path,
-            text: text.into(),
-            included_at: None,
-            hides_values: false,
-            origin,
-        });
+    fn derive(&mut self, from: Source, text: &str, origin: Origin) -> FileId {
+        self.push(Source { text: text.into(), origin, ..from })
+    }
+
+    fn push(&mut self, source: Source) -> FileId {
+        self.0.push(source);
         FileId::from_index(self.0.len() - 1)
+    }
+
+    /// Where on disk the sources lie.
+    pub fn paths(&self) -> impl Iterator<Item = &Path> {
+        self.0
+            .iter()
+            .filter(|it| matches!(it.origin, Origin::File))
+            .filter_map(|it| it.path.as_deref())
     }
 
     pub fn len(&self) -> usize {
@@ -79,7 +106,7 @@ impl Sources {
 
     /// Hides the values of every source that was added since there were `first`.
     pub fn hide_values_from(&mut self, first: usize) {
-        self.0[first..].iter_mut().for_each(|source| source.hides_values = true);
+        self.0[first..].iter_mut().for_each(|source| source.kind = Kind::Values);
     }
 
     pub fn set_included_at(&mut self, file: FileId, entry: Span) {
@@ -91,14 +118,16 @@ impl Sources {
         self.0.get(file.index())
     }
 
-    /// Adds the text of the built-in snippet `name`.
-    pub fn add_snippet(&mut self, name: &str, text: &str) -> FileId {
-        self.add(format!("{SNIPPET_PREFIX}{name}>"), None, text)
+    /// Adds a text of ucc's own.
+    pub fn add_built_in(&mut self, name: &str, text: &str) -> FileId {
+        let file = self.add(format!("<{name}>"), None, text);
+        self.0[file.index()].kind = Kind::BuiltIn;
+        file
     }
 
-    /// Whether `span` lies in a built-in snippet.
-    pub fn is_snippet(&self, span: Span) -> bool {
-        self.get(span.file).is_some_and(|source| source.name.starts_with(SNIPPET_PREFIX))
+    /// Whether `span` lies in a text of ucc's own, such as a snippet.
+    pub fn is_built_in(&self, span: Span) -> bool {
+        self.get(span.file).is_some_and(|source| source.kind == Kind::BuiltIn)
     }
 
     /// The span of all of `file`.

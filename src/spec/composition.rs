@@ -22,7 +22,7 @@ choice! {
 record! {
     /// The declaration of a variable.
     struct Variable {
-        /// What it holds. Without it, a list, map or boolean default decides, and anything else is a string.
+        /// What it holds. Without it, a default that is a list, a map, a boolean or a whole number decides, and anything else is a string.
         "type" kind: Option<VariableType>,
         /// Its value when none is given. Without a default, a value is required.
         "default" default: Option<Node>,

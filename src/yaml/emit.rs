@@ -5,6 +5,7 @@ use std::fmt::Write;
 use serde_json::Value as Json;
 
 use super::typed;
+use crate::jinja;
 
 /// How a document is written.
 #[derive(Clone, Copy, Debug, Default)]
@@ -34,11 +35,6 @@ pub(crate) fn document(value: &Json, layout: Layout) -> String {
 pub(crate) fn one_line_document(value: &Json) -> String {
     let layout = Layout { ascii: true, ..Layout::default() };
     Emitter { out: String::new(), layout }.flow(value) + "\n"
-}
-
-/// Whether jinja would take something in `text` for a tag.
-pub(crate) fn has_jinja_tag(text: &str) -> bool {
-    ["{{", "{%", "{#"].iter().any(|opener| text.contains(opener))
 }
 
 /// What comes before a value on its line.
@@ -142,7 +138,7 @@ impl Emitter {
     }
 
     fn wants_block(&self, text: &str) -> bool {
-        let is_template = self.layout.jinja && has_jinja_tag(text);
+        let is_template = self.layout.jinja && jinja::has_tag(text);
         (text.contains('\n') || is_template)
             && !text.trim_matches([' ', '\t', '\n']).is_empty()
             && text.chars().all(|c| c == '\n' || c == '\t' || self.is_printable(c))
@@ -155,7 +151,9 @@ impl Emitter {
     }
 
     fn block(&mut self, text: &str, indent: usize) {
-        let starts_blank = text.trim_start_matches('\n').starts_with([' ', '\t']);
+        let starts_blank = text.trim_start_matches('\n').starts_with([' ', '\t'])
+            // What comes first once the statements are gone cannot be known.
+            || self.layout.jinja && text.contains("{%");
         let chomping = match text.strip_suffix('\n') {
             None => "-",
             Some(body) if body.ends_with('\n') => "+",
@@ -169,7 +167,7 @@ impl Emitter {
     }
 
     fn one_line(&self, text: &str) -> String {
-        let is_template = self.layout.jinja && has_jinja_tag(text);
+        let is_template = self.layout.jinja && jinja::has_tag(text);
         if is_template || !text.chars().all(|c| self.is_printable(c)) {
             self.double_quoted(text)
         } else if is_plain(text) {
@@ -182,7 +180,7 @@ impl Emitter {
     fn double_quoted(&self, mut text: &str) -> String {
         let mut out = String::from('"');
         while let Some(c) = text.chars().next() {
-            if let Some(length) = jinja_tag_length(text).filter(|_| self.layout.jinja) {
+            if let Some(length) = self.layout.jinja.then(|| jinja_tag_length(text)).flatten() {
                 out += &text[..length];
                 text = &text[length..];
                 continue;
@@ -208,8 +206,8 @@ const FLOW_MARKS: [char; 7] = [',', '[', ']', '{', '}', '?', ':'];
 
 /// The length of the jinja tag that `text` starts with.
 fn jinja_tag_length(text: &str) -> Option<usize> {
-    let closer = [("{{", "}}"), ("{%", "%}")].iter().find(|(open, _)| text.starts_with(open))?.1;
-    Some(text.find(closer)? + closer.len())
+    let starts_tag = text.starts_with("{{") || text.starts_with("{%");
+    starts_tag.then(|| jinja::tags(text).next()).flatten().map(|tag| tag.end)
 }
 
 /// Whether every YAML reader takes `text`, unquoted, for this very string.

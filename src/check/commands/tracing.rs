@@ -3,13 +3,8 @@
 use crate::check::script::{Script, interpreter};
 use crate::check::shell::{Command, leading_name};
 use crate::context::Context;
+use crate::diagnostic::mask::is_secret_name;
 use crate::diagnostic::{Code, Diagnostic};
-
-const SECRET_WORDS: [&str; 6] = ["token", "password", "passwd", "secret", "apikey", "passphrase"];
-const SECRET_PAIRS: [&str; 3] = ["api_key", "private_key", "certificate_key"];
-/// A variable whose name ends like this says where a secret is, and is none itself.
-const HARMLESS_ENDS: [&str; 9] =
-    ["file", "path", "dir", "url", "name", "id", "ttl", "arn", "prefix"];
 
 pub(super) fn check(script: &Script, cx: &mut Context) {
     let is_tracing =
@@ -51,12 +46,4 @@ fn shows_secret(command: &Command, cx: &Context) -> bool {
             expanded.map(|it| leading_name(it.trim_start_matches('{'))).any(is_secret_name)
                 || !cx.secrets.find(&word.value).is_empty()
         })
-}
-
-fn is_secret_name(name: &str) -> bool {
-    let name = name.to_ascii_lowercase();
-    let words: Vec<_> = name.split(|c: char| !c.is_ascii_alphanumeric()).collect();
-    let is_secret = words.iter().any(|word| SECRET_WORDS.contains(word))
-        || SECRET_PAIRS.iter().any(|pair| name.contains(pair));
-    is_secret && name != "/etc/passwd" && !words.last().is_some_and(|it| HARMLESS_ENDS.contains(it))
 }

@@ -10,7 +10,7 @@ use super::schema::Schema;
 use crate::context::Context;
 use crate::decode::{self, Leftovers};
 use crate::diagnostic::{Code, Diagnostic};
-use crate::machine::{UNIT_FOLDER, UNIT_SUFFIXES};
+use crate::machine::{IGNITION_LINE, UNIT_FOLDER, UNIT_SUFFIXES};
 use crate::path;
 use crate::shape::Text;
 use crate::source::Span;
@@ -18,8 +18,6 @@ use crate::target::{Family, System};
 use crate::yaml::Node;
 
 const VERSIONS: [&str; 7] = ["3.0.0", "3.1.0", "3.2.0", "3.3.0", "3.4.0", "3.5.0", "3.6.0"];
-/// Ignition refuses a unit with a line of this many bytes.
-const LONGEST_LINE: usize = 2048;
 /// Files that Flatcar and Fedora CoreOS both have before Ignition runs.
 const SHIPPED: [&str; 6] =
     ["/etc/motd", "/etc/passwd", "/etc/group", "/etc/shadow", "/etc/sudoers", "/etc/os-release"];
@@ -207,7 +205,7 @@ fn units(config: &Node, cx: &mut Context) {
             cx.report(Diagnostic::error(Code::INVALID_VALUE, name.span, message).help(cure));
         }
         for content in dropins.iter().chain([unit]).filter_map(|it| text(it, "contents")) {
-            if content.lines().any(|line| line.len() >= LONGEST_LINE) {
+            if content.lines().any(|line| line.len() >= IGNITION_LINE) {
                 let message = "Ignition refuses a unit with a line of 2,048 bytes or more";
                 let error = Diagnostic::error(Code::IGNITION_REFUSES, content.span, message);
                 cx.report(error.help("move the long command into a script"));

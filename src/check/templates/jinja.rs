@@ -7,11 +7,12 @@ use std::ops::Range;
 
 use minijinja::Environment;
 
-use crate::check::excerpt::{Excerpt, LONGEST_TAG, tag_length, tags, without_tags};
+use crate::check::excerpt::Excerpt;
 use crate::check::shell::leading_name;
 use crate::content_type::{self, CLOUD_CONFIG, JINJA};
 use crate::context::Context;
 use crate::diagnostic::{Code, Diagnostic};
+use crate::jinja::{LONGEST_TAG, tag_length, tags, without_tags};
 use crate::source::FileId;
 use crate::yaml;
 

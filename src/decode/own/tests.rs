@@ -5,11 +5,11 @@ use proptest::option;
 use proptest::prelude::*;
 use proptest::sample::select;
 
-use crate::compile::Input;
 use crate::content_type as kind;
 use crate::context::{Context, Policy};
 use crate::machine::*;
 use crate::shape::Text;
+use crate::source::Input;
 use crate::source::Span;
 use crate::target::{Compression, Format, Provider, System, Target};
 use crate::{decode, pack, review};

@@ -9,6 +9,7 @@ codes! {
     LIMIT_EXCEEDED = "limit-exceeded",
     YAML_SYNTAX = "yaml-syntax",
     LOOKALIKE_CHARACTER = "lookalike-character",
+    FOLDED_TEXT = "folded-text",
     DUPLICATE_KEY = "duplicate-key",
     SEVERAL_DOCUMENTS = "several-documents",
     NOT_A_SPEC = "not-a-spec",

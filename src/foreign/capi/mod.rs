@@ -20,7 +20,7 @@ use crate::diagnostic::{Code, Diagnostic};
 use crate::options::Options;
 use crate::source::FileId;
 use crate::target::Format;
-use crate::yaml::{self, Node, emit};
+use crate::yaml::{self, Node};
 
 /// Each kind, and where its KubeadmConfigSpec sits.
 const KINDS: [(&str, &str); 4] = [
@@ -217,7 +217,7 @@ impl Translation<'_> {
         if self.written_for != Format::CloudConfig {
             return None;
         }
-        let tag = find_text(self.config, &|text| emit::has_jinja_tag(&text.replace("${#", "")));
+        let tag = find_text(self.config, &|text| crate::jinja::has_tag(&text.replace("${#", "")));
         let span = tag.map_or(self.cluster.object.span(), |tag| tag.span);
         let is_rendered = self.format == Format::CloudConfig && self.options.offload_url.is_none();
         flag(is_rendered || tag.is_some(), span)

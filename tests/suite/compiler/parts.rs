@@ -79,3 +79,42 @@ fn the_boundary_changes_only_when_a_part_holds_it() {
     assert!(!clashing.contains(&boundary(&clashing)));
     assert_eq!(boundary(&clashing), boundary(&clashing));
 }
+
+#[test]
+fn no_part_can_keep_the_spec_from_taking_effect() {
+    for content in
+        ["cloud_final_modules: [final-message]", "runcmd: [[systemctl, reboot]]", "hostname: b"]
+    {
+        build("hostname: a", &[("text/cloud-config", "before", content)]).refused("part-conflict");
+    }
+    let overwriting = "write_files: [{path: /var/lib/ucc/run}]";
+    build("", &[("text/cloud-config", "after", overwriting)]).refused("path-conflict");
+}
+
+#[test]
+fn a_jinja_statement_cannot_join_the_next_line_on() {
+    let Some(releases) = crate::support::cloud_init::CloudInit::all() else { return };
+    let statement = "{% if v1.region %}{{ v1['region'] }}{% endif %}";
+    let spec = json!({
+        "jinja": true,
+        "files": [
+            {"path": "/a", "content": format!("{statement}\n")},
+            {"path": "/b", "content": "{%- for n in [1, 2] %}\n {{ n }}\n{% endfor -%}"},
+            {"path": "/c", "content": "${#c}\n"},
+        ],
+        "preKubeadmCommands": [["echo", statement], "echo {{ v1.region -}}"],
+    });
+    let user_data = Project::spec(spec.to_string()).build(&[]).bytes();
+    for release in releases {
+        let consumed = release.accept(&user_data);
+        assert_eq!(consumed.file("/a").text(), "eu-west-1\n");
+        assert_eq!(consumed.file("/b").text(), "\n 1\n\n 2\n");
+        assert_eq!(consumed.file("/c").text(), "${#c}\n");
+        let runner = consumed.file("/var/lib/ucc/run").text();
+        assert!(
+            runner.contains("\necho 'eu-west-1'\nEND\n")
+                && runner.contains("\necho eu-west-1\nEND\n"),
+            "{runner}"
+        );
+    }
+}

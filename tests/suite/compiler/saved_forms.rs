@@ -86,6 +86,7 @@ fn an_ambiguous_form_is_refused_with_its_cause() {
         ("hostname:\u{a0}node\n", "lookalike-character", "non-breaking"),
         ("packages:\n  – jq\n", "lookalike-character", "long dash"),
         ("variant: flatcar\nversion: 1.0.0\n", "not-a-spec", "Butane"),
+        ("files:\n- path: /f\n  content:\n    #!/bin/sh\n    true\n", "folded-text", "comment"),
         ("runcmd: [ls]\n", "not-a-spec", "cloud-config"),
         (r#"{"ignition": {"version": "3.3.0"}}"#, "not-a-spec", "Ignition"),
         (

@@ -207,3 +207,66 @@ fn a_secret_stays_masked_when_it_is_quoted_or_renamed() {
         "{shown}"
     );
 }
+
+#[test]
+fn a_value_is_no_syntax_in_a_unit_or_a_cloud_config() {
+    let build =
+        |text: &str| Project::spec(file_with("{v: {default: 'a%40b; c'}}", text)).build(&[]);
+    for (text, filter, expected) in [
+        ("[Service]\nEnvironment=A=@", "systemd", "a%%40b; c"),
+        ("#cloud-config\nfinal_message: @", "tojson", "\"a%40b; c\""),
+    ] {
+        build(&text.replace('@', "${{ v }}")).refused("unquoted-value");
+        let escaped = build(&text.replace('@', &format!("${{{{ v | {filter} }}}}")));
+        assert_eq!(content(escaped), text.replace('@', expected));
+    }
+}
+
+#[test]
+fn text_is_not_compared_with_a_number() {
+    let spec = |default| {
+        format!(
+            "vars: {{n: {{default: {default}}}}}\nfiles: [{{path: /f, content: x, when: n < 10}}]"
+        )
+    };
+    refused(&spec("'3'"), "wrong-type");
+    assert_eq!(content(Project::spec(spec("3")).build(&[])), "x");
+}
+
+#[test]
+fn a_value_need_suit_only_one_of_several_specs() {
+    let project = Project::spec(file_with("{v: {}}", "${{ v }}"))
+        .file("plain.yaml", "packages: [jq]")
+        .file("ucc.yaml", "targets: [{spec: spec.yaml}, {spec: plain.yaml}]");
+    for call in ["check spec.yaml plain.yaml", "build --all --out-dir out", "test --update"] {
+        project.ucc(call.split(' ').chain(["--set=v=1"])).bytes();
+        project.ucc(call.split(' ').chain(["--set=v=1", "--set=w=1"])).refused("unknown-variable");
+    }
+    assert_eq!(project.ucc(["diff", "plain.yaml", "spec.yaml", "--set=v=1"]).stderr, "");
+}
+
+#[test]
+fn a_secret_stays_masked_when_it_is_decoded() {
+    let spec = "vars: {k: {secret: true, default: aHVudGVyMg==}}\nfiles: [{path: /f, encoding: base64, content: '${{ k }}'}]";
+    let project = Project::spec(spec);
+    project.ucc(["test", "spec.yaml", "--update"]).bytes();
+    let golden = std::fs::read_to_string(project.path("spec.yaml.golden")).unwrap();
+    assert!(golden.contains("/f") && !golden.contains("hunter2"), "{golden}");
+}
+
+#[test]
+fn a_terraform_query_is_checked_and_masked_like_a_file() {
+    use base64::Engine;
+    let ask = |spec: &str, secret_vars: &str| {
+        let spec = base64::engine::general_purpose::STANDARD.encode(spec);
+        let query = serde_json::json!({"spec_base64": spec, "secret_vars": secret_vars});
+        Project::new()
+            .env("UCC_VAR_e", "from-the-shell")
+            .stdin(query.to_string())
+            .ucc(["terraform"])
+    };
+    assert_eq!(ask("users: [{name: a, sudo: ALL NOPASSWD ALL}]", "{}").status, 1);
+    let spec = file_with("{k: {}, e: {}}", "${{ k | b64encode }} ${{ e }}");
+    let summary = ask(&spec, r#"{"k": "hunter2"}"#).json()["summary"].to_string();
+    assert!(summary.contains("<secret> from-the-shell"), "{summary}");
+}
