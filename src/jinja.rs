@@ -28,14 +28,14 @@ pub(crate) fn tags(text: &str) -> impl Iterator<Item = Range<usize>> {
             }
         })?;
         let plainly = || Some(text[start + 2..].find(closing)? + 4);
-        from = start + tag_length(&text[start..]).or_else(plainly)?;
+        from = start + tag_length(&text[start..], LONGEST_TAG).or_else(plainly)?;
         Some(start..from)
     })
 }
 
 /// The length of the tag that `text` starts with, which may hold braces in quotes or in pairs.
-pub(crate) fn tag_length(text: &str) -> Option<usize> {
-    let (mut bytes, mut quote, mut open) = (text.bytes().take(LONGEST_TAG).enumerate(), None, 0);
+pub(crate) fn tag_length(text: &str, longest: usize) -> Option<usize> {
+    let (mut bytes, mut quote, mut open) = (text.bytes().take(longest).enumerate(), None, 0);
     loop {
         let (at, byte) = bytes.next()?;
         match (quote, byte) {

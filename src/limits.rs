@@ -16,6 +16,10 @@ pub(crate) const INCLUDE_DEPTH: usize = 16;
 pub(crate) const INCLUDES: usize = 1_000;
 /// Template instructions in one build.
 pub(crate) const TEMPLATE_WORK: u64 = 1_000_000;
+/// Bytes in one `${{ }}` or `${% %}`. The engine recurses for each operator, with no limit of its own.
+pub(crate) const TAG_BYTES: usize = 2_000;
+/// Bytes in all the `${% %}` of one value, which bounds how deep they can nest their data.
+pub(crate) const STATEMENT_BYTES: usize = 16_000;
 /// Bytes that the templates of one build may write.
 pub(crate) const TEMPLATE_OUTPUT: usize = 8 << 20;
 /// Bytes that compressed input may grow to.

@@ -74,7 +74,7 @@ static PATTERNS: [Pattern; 8] = [
         |text| text.contains('$'),
         r"(?<s>\$(?:1|2[abxy]|5|6|7|y|gy)\$[A-Za-z0-9./=,$]{16,})",
     ),
-    Pattern::new(|text| text.contains("://"), r#"://[^/\s:@"']+:(?<s>[^/\s@"'$]+)@"#),
+    Pattern::new(|text| text.contains("://"), r#"://[^/\s:@"']+:(?<s>[^/\s@"'$][^/\s@"]*)@"#),
     Pattern::new(
         |text| text.contains("passw"),
         r#"(?m)(?:^[ -]*|[{,] *)(?:plain_text_passwd|password): +["']?(?<s>[^\s"'${][^\n"']*)"#,

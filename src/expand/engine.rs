@@ -21,6 +21,8 @@ pub(super) fn engine(unquoted: Arc<Mutex<BTreeSet<String>>>) -> Environment<'sta
     engine.set_syntax(syntax.expect("the delimiters are distinct"));
     engine.set_undefined_behavior(UndefinedBehavior::Strict);
     engine.set_debug(false);
+    // It lets a loop build a value that holds itself, or one too deep to print.
+    engine.remove_global("namespace");
     engine.add_filter("quote", |value: Datum| {
         let is_list = matches!(value.kind(), ValueKind::Seq | ValueKind::Iterable);
         let words: Vec<Datum> = if is_list { value.try_iter()?.collect() } else { vec![value] };

@@ -67,6 +67,7 @@ impl Templates {
         // A template can be metered, and an expression cannot.
         let expression = lone_expression(source).unwrap_or(source);
         let program = source.span.with(format!("${{% set value = ({expression}) %}}"));
+        refuse_long_tags(&program, cx)?;
         let engine = self.engine();
         let names = match engine.compile_expression(expression) {
             Ok(compiled) => compiled.undeclared_variables(false),
@@ -91,6 +92,7 @@ impl Templates {
         if self.is_spent() {
             return None;
         }
+        refuse_long_tags(source, cx)?;
         let engine = self.engine();
         let fail = |templates: &mut Self, error: Error, cx: &mut Context| {
             let span = error.range().map_or(source.span, |range| inside(source, range, cx));
@@ -180,6 +182,30 @@ impl Templates {
         };
         cx.fail(fault)
     }
+}
+
+/// Refuses what could exhaust the stack before the engine has spent any fuel.
+fn refuse_long_tags(source: &Text, cx: &mut Context) -> Option<()> {
+    let (mut statements, mut end) = (0, 0);
+    let is_too_long = source.match_indices("${").any(|(at, _)| {
+        let tag = &source[at + 1..];
+        let is_statement = tag.starts_with("{%");
+        let is_tag =
+            at >= end && (is_statement || tag.starts_with("{{") && !tag.starts_with("{{#"));
+        let length = is_tag.then(|| jinja::tag_length(tag, limits::TAG_BYTES).unwrap_or(tag.len()));
+        end = length.map_or(end, |length| at + length);
+        statements += length.filter(|_| is_statement).unwrap_or(0);
+        length > Some(limits::TAG_BYTES) || statements > limits::STATEMENT_BYTES
+    });
+    if !is_too_long {
+        return Some(());
+    }
+    let (one, all) = (grouped(limits::TAG_BYTES), grouped(limits::STATEMENT_BYTES));
+    let message = format!(
+        "this is over the limit of {one} bytes in a tag, or of {all} in all its statements"
+    );
+    let cure = "look for a tag or a quote that is not closed, or move long text into a variable";
+    cx.fail(Diagnostic::error(Code::LIMIT_EXCEEDED, source.span, message).help(cure))
 }
 
 /// The values of `names`. Every undefined name is reported.

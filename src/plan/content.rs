@@ -79,8 +79,11 @@ fn read(from: &ContentFrom, may_be_text: bool, cx: &mut Context) -> Option<Spann
         let file = cx.sources.add(path.to_string_lossy(), Some(&path), &text);
         return Some(cx.sources.whole(file).with(text.into_bytes()));
     }
-    if may_be_text && matches!(bytes[..], [0xff, 0xfe, ..] | [0xfe, 0xff, ..]) {
-        let message = format!("`{name}` is UTF-16, and reaches the node as it is");
+    let first_line = bytes.split(|byte| *byte == b'\n').next().unwrap_or_default();
+    let is_unrunnable = first_line.starts_with(b"#!") && first_line.ends_with(b"\r");
+    if may_be_text && (is_unrunnable || matches!(bytes[..], [0xff, 0xfe, ..] | [0xfe, 0xff, ..])) {
+        let message =
+            format!("`{name}` is not UTF-8, so it reaches the node as it is, with any CRLF");
         let doubt = Diagnostic::warning(Code::BAD_TEXT_ENCODING, name.span, message);
         cx.report(doubt.help("save it as UTF-8, which Linux programs read"));
     }

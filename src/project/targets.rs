@@ -23,7 +23,6 @@ const NAME_MARK: &str = "{name}";
 
 #[derive(Debug)]
 pub(crate) struct Project {
-    pub path: PathBuf,
     pub golden_dir: PathBuf,
     /// In the order of the file.
     pub jobs: Vec<Job>,
@@ -81,7 +80,7 @@ impl Project {
         }
         refuse_clashes(&jobs, cx);
         let jobs = jobs.into_iter().map(|(_, job)| job).collect();
-        Some(Self { path, golden_dir, jobs }).filter(|_| !cx.has_errors())
+        Some(Self { golden_dir, jobs }).filter(|_| !cx.has_errors())
     }
 }
 

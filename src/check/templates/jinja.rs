@@ -131,7 +131,7 @@ fn parse(template: &str) -> Option<(Range<usize>, String)> {
 
 fn is_long_tag(text: &str) -> bool {
     let is_tag = text.starts_with("{{") || text.starts_with("{%");
-    is_tag && text.len() > LONGEST_TAG && tag_length(text).is_none()
+    is_tag && text.len() > LONGEST_TAG && tag_length(text, LONGEST_TAG).is_none()
 }
 
 /// The parts of `template` that are outside `{% raw %}`, each after its offset.

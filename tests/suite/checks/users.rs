@@ -70,7 +70,11 @@ fn sudo_rules() {
 
 #[test]
 fn a_list_without_default_drops_the_images_user() {
-    finds_in_config("users: [{name: ops}]", &["warning[default-user-dropped] users"]);
+    finds("#cloud-config\nusers: [{name: ops}]\n", &["warning[default-user-dropped] users"]);
+    // Beside a part, ucc lists the default user itself.
+    passes(
+        "additionalUserData: [{name: a, type: text/cloud-config, content: 'users: [{name: ops}]'}]",
+    );
     finds_in_config("users: [default, {name: ops}]", &[]);
     let own_way_in =
         format!("#cloud-config\nusers: [{{name: ops, ssh_authorized_keys: [{KEY}]}}]\n");

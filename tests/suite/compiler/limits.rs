@@ -72,6 +72,8 @@ fn templates() {
     for text in [
         &doubling,
         &captured,
+        &format!("${{{{ '}}}}'{} }}}}", " | upper".repeat(100_000)),
+        &format!("${{% if false %}}{}${{% endif %}}", "${% elif false %}".repeat(30_000)),
         "${{ 'x' * 2000000000 }}",
         "${{ range(99999) | join('x' * 99999) }}",
         "${{ 'a' | indent(2000000000, true) }}",
@@ -80,6 +82,12 @@ fn templates() {
     ] {
         assert_over(template(text), "limit");
     }
+}
+
+#[test]
+fn a_value_cannot_hold_itself() {
+    let cycle = template("${% set n = namespace() %}${% set n.s = n %}${{ n ~ '' }}");
+    capped(&cycle).refused("undefined-variable");
 }
 
 #[test]

@@ -99,7 +99,7 @@ fn a_jinja_statement_cannot_join_the_next_line_on() {
         "jinja": true,
         "files": [
             {"path": "/a", "content": format!("{statement}\n")},
-            {"path": "/b", "content": "{%- for n in [1, 2] %}\n {{ n }}\n{% endfor -%}"},
+            {"path": "/b", "content": "{%- for n in [1, 2] %}\n {{ n }}\n{% endfor -%}\n"},
             {"path": "/c", "content": "${#c}\n"},
         ],
         "preKubeadmCommands": [["echo", statement], "echo {{ v1.region -}}"],
