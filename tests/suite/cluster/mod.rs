@@ -59,6 +59,12 @@ kubectl get nodes --no-headers -o custom-columns=NAME:.metadata.name,PODS:.statu
 echo "audited $(grep -c -m1 system:node:worker /var/log/kubernetes/audit/audit.log)"
 "#;
 
+/// Keeps the worker up until its kubelet has registered, which `kubeadm join` does not wait for.
+const WORKER_PROBE: &str = "
+grep -qx success /var/lib/ucc/status || exit
+until kubectl --kubeconfig /etc/kubernetes/kubelet.conf get node worker; do sleep 10; done
+";
+
 #[test]
 #[ignore = "takes two cores for many minutes: tests/run --cluster"]
 fn a_worker_joins_a_control_plane() {
@@ -84,7 +90,8 @@ fn a_worker_joins_a_control_plane() {
     let (control, worker) =
         (build("control.yaml", "cloud-config"), build("worker.yaml", "ignition"));
 
-    let (first, second) = first.size(2, 3072).probe(PROBE).linked(second.size(1, 1536));
+    let second = second.size(1, 1536).probe(WORKER_PROBE);
+    let (first, second) = first.size(2, 3072).probe(PROBE).linked(second);
     let (control, worker) = thread::scope(|scope| {
         let worker = scope.spawn(|| second.boot("ignition", worker));
         (first.boot("cloud-config", control), worker.join().unwrap())
