@@ -89,11 +89,3 @@ impl<'a> Script<'a> {
         })
     }
 }
-
-/// The program that a `#!` line names, with `env` seen through, and that line's further words.
-pub(super) fn interpreter(text: &str) -> Option<(&str, Vec<&str>)> {
-    let line = text.strip_prefix("#!")?.lines().next()?;
-    let names = line.split_whitespace().map(|word| word.rsplit('/').next().unwrap_or(word));
-    let mut words = names.skip_while(|word| matches!(*word, "env" | "-S"));
-    Some((words.next()?, words.collect()))
-}

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::excerpt::{Excerpt, is_users};
-use super::script::{Script, Stage, interpreter};
+use super::script::{Script, Stage};
 use super::shell::Command;
 use super::units::Units;
 use crate::content_type::{BOOTHOOK, JINJA, JINJA_HEADER, SCRIPT};
@@ -210,7 +210,7 @@ impl<'a> Subject<'a> {
 
 /// Whether the `#!` line of `text` names `sh` rather than bash. Nothing for another language.
 fn runs_under_sh(text: &str) -> Option<bool> {
-    match interpreter(text)?.0 {
+    match crate::shell::interpreter(text).next()? {
         "sh" | "dash" => Some(true),
         "bash" => Some(false),
         _ => None,

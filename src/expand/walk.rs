@@ -227,8 +227,7 @@ impl Walker<'_> {
 
 /// The index of the word that a command such as `[bash, -c, TEXT]` runs as shell text.
 fn script_among(words: &[Node]) -> Option<usize> {
-    let is_shell =
-        |word: &Node| word.as_str().is_some_and(|word| shell::is_script(&format!("#!{word}")));
+    let is_shell = |word: &Node| word.as_str().is_some_and(shell::is_shell);
     let is_option =
         |word: &Node| word.as_str().is_some_and(|it| it.starts_with('-') && it.ends_with('c'));
     let shell = words.iter().position(is_shell)?;

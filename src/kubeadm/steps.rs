@@ -108,6 +108,6 @@ fn wait(config: &Config) -> Option<(String, u32)> {
     let endpoint = config.endpoint()?;
     let (host, port) = values::split_endpoint(&endpoint)?;
     let seconds = values::seconds(tree::text(&config.join, DISCOVERY_TIMEOUT)?)?.ceil() as u32;
-    let connect = format!("timeout 5 bash -c ': </dev/tcp/{host}/{port}' 2>/dev/null");
+    let connect = shell::connects(host, port);
     Some((format!("until {connect}; do sleep 2; done"), seconds.max(1)))
 }

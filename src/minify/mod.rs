@@ -74,10 +74,12 @@ fn is_template(text: &str) -> bool {
 }
 
 fn language(path: &str, text: &str) -> Option<Language> {
-    if let Some(rest) = text.strip_prefix("#!") {
-        return runs_in_shell(rest.lines().next()?).then_some(Language::Shell);
+    if text.starts_with("#!") {
+        // The syntax of zsh and ksh goes further than what is known here.
+        let program = crate::shell::interpreter(text).next()?;
+        return matches!(program, "sh" | "bash" | "dash" | "ash").then_some(Language::Shell);
     }
-    let extension = path.rsplit_once('.').map_or("", |(_, extension)| extension);
+    let extension = path::extension(path);
     let is_in = |folder: &str| {
         CONFIG_ROOTS.iter().any(|root| path::is_within(path, &format!("{root}/{folder}")))
     };
@@ -98,13 +100,6 @@ fn language(path: &str, text: &str) -> Option<Language> {
         _ if first.starts_with("apiVersion: ") && has_key("kind: ") => Language::Yaml,
         _ => return None,
     })
-}
-
-/// Whether a `#!` line names a shell whose syntax is known here. That of zsh and ksh goes further.
-fn runs_in_shell(line: &str) -> bool {
-    let mut names = line.split_whitespace().filter_map(|word| word.rsplit('/').next());
-    let program = names.find(|name| !matches!(*name, "env" | "-S"));
-    matches!(program, Some("sh" | "bash" | "dash" | "ash"))
 }
 
 #[cfg(test)]

@@ -56,6 +56,6 @@ pub(crate) fn fetch_step(file: &File, url: &str, sha256: &str) -> Step {
     ];
     lines.extend(setup::copy_into_place(DRAFT, file));
     lines.push(format!("rm {DRAFT}"));
-    let name = file.path.rsplit('/').next().unwrap_or_default().replace(' ', "_");
+    let name = crate::path::name(&file.path).replace(' ', "_");
     Step { retries: 5, ..Step::new(file.path.span.with(format!("fetch-{name}")), lines.join("\n")) }
 }

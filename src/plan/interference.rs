@@ -54,7 +54,7 @@ pub(super) fn check(part: &Node, phase: Phase, machine: &Machine, cx: &mut Conte
 
 fn ends_the_boot(command: &Node) -> bool {
     let words = command.items().iter().filter_map(Node::as_str).flat_map(str::split_whitespace);
-    let mut words = words.map(|word| word.rsplit('/').next().unwrap_or(word));
+    let mut words = words.map(crate::path::name);
     let program = words.find(|word| !["sudo", "systemctl"].contains(word));
     program.is_some_and(|program| ["reboot", "shutdown", "poweroff", "halt"].contains(&program))
 }

@@ -87,10 +87,7 @@ fn wait_for(wait: &WaitFor, cx: &mut Context) -> Option<String> {
             units::require_name(&unit.span.with(full.clone()), cx);
             shell::command(["systemctl", "-q", "is-active", &full])
         }
-        (None, None, Some(address)) => {
-            let connect = format!(": </dev/tcp/{}", host_and_port(address, cx)?);
-            format!("timeout 5 bash -c {} 2>/dev/null", shell::quote(&connect))
-        }
+        (None, None, Some(address)) => connects(address, cx)?,
         _ if wait.damaged => return None,
         _ => {
             let message = "`waitFor` has exactly one of `path`, `unit` and `tcp`";
@@ -101,15 +98,15 @@ fn wait_for(wait: &WaitFor, cx: &mut Context) -> Option<String> {
     Some(format!("until {test}; do sleep 1; done"))
 }
 
-/// `host:port` as `host/port`.
-fn host_and_port(address: &Text, cx: &mut Context) -> Option<String> {
+/// The test that `address`, which is `host:port`, takes connections.
+fn connects(address: &Text, cx: &mut Context) -> Option<String> {
     let (host, port) = address.rsplit_once(':').unwrap_or_default();
     let host = host.trim_start_matches('[').trim_end_matches(']');
     let is_host =
         is_word(host, "._:@-") || host.starts_with("{{") && instance::is_filled_in_later(host);
     let is_valid = is_host && port.parse::<u16>().is_ok();
     require(is_valid, address, "is not `host:port`", "write it as in `10.0.0.10:6443`", cx)
-        .then(|| format!("{host}/{port}"))
+        .then(|| shell::connects(host, port))
 }
 
 /// Drops final line breaks, which mean nothing to bash and which no format would give back.

@@ -1,6 +1,6 @@
 //! `set -x` prints each command, with its variables expanded, to the log and the console.
 
-use crate::check::script::{Script, interpreter};
+use crate::check::script::Script;
 use crate::check::shell::{Command, leading_name};
 use crate::context::Context;
 use crate::diagnostic::mask::is_secret_name;
@@ -9,7 +9,7 @@ use crate::diagnostic::{Code, Diagnostic};
 pub(super) fn check(script: &Script, cx: &mut Context) {
     let is_tracing =
         |word: &&str| word.starts_with('-') && !word.starts_with("--") && word.contains('x');
-    let by_first_line = interpreter(&script.text).filter(|(_, words)| words.iter().any(is_tracing));
+    let by_first_line = crate::shell::interpreter(&script.text).find(is_tracing);
     let mut switch = by_first_line.map(|_| 0..script.text.find('\n').unwrap_or(0));
     for command in script.commands() {
         if command.program() == "set" {

@@ -3,19 +3,19 @@
 use x509_cert::der::asn1::AnyRef;
 use x509_cert::der::{Decode, Tag, Tagged};
 
-use super::extension;
 use crate::check::excerpt::{Excerpt, has_hole};
 use crate::check::subject::{Content, Subject};
 use crate::codec;
 use crate::context::Context;
 use crate::diagnostic::{Code, Diagnostic};
+use crate::path;
 
 const BEGIN: &str = "-----BEGIN ";
 const PRIVATE_KEY: &str = "PRIVATE KEY-----";
 
 pub(super) fn check(subject: &Subject, cx: &mut Context) {
     for Content { file, excerpt, .. } in &subject.contents {
-        let is_named_so = matches!(extension(&file.path), "crt" | "pem" | "cer");
+        let is_named_so = matches!(path::extension(&file.path), "crt" | "pem" | "cer");
         if is_named_so && !excerpt.text.is_empty() || excerpt.text.trim_start().starts_with(BEGIN) {
             pem(excerpt, cx);
         }

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use super::{extension, kubeadm};
+use super::kubeadm;
 use crate::check::subject::Content;
 use crate::context::Context;
 use crate::diagnostic::{Code, Diagnostic, Severity};
@@ -30,7 +30,7 @@ type Parser = fn(&str, &Content, &mut Context) -> Option<Fault>;
 pub(super) fn check(content: &Content, cx: &mut Context) {
     let path = content.file.path.as_str();
     let within = |folder| path::is_within(path, folder);
-    let (language, parse): (_, Parser) = match extension(path) {
+    let (language, parse): (_, Parser) = match path::extension(path) {
         "toml" => ("TOML", toml),
         "conf" if within("/etc/crio") || within("/etc/containers") && !path.contains("mounts") => {
             ("TOML", toml)

@@ -27,13 +27,3 @@ pub(super) fn check(subject: &Subject, cx: &mut Context) {
         formats::check(content, cx);
     }
 }
-
-/// The last name of `path`.
-fn file_name(path: &str) -> &str {
-    path.rsplit('/').next().unwrap_or(path)
-}
-
-/// What follows the last dot of the last name, or nothing.
-pub(super) fn extension(path: &str) -> &str {
-    file_name(path).rsplit_once('.').map_or("", |(_, extension)| extension)
-}

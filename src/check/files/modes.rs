@@ -1,6 +1,5 @@
 //! Modes that nobody means, and private files that are left open.
 
-use super::{extension, file_name};
 use crate::check::excerpt::is_users;
 use crate::check::subject::Subject;
 use crate::context::Context;
@@ -75,7 +74,7 @@ fn exposed(file: &File, keeps_mode: bool) -> Option<Diagnostic> {
         return Some(warning.help(format!("add `permissions: \"{usual}\"`, and its `owner`")));
     }
     let has_key = file.text().is_some_and(|text| text.contains("PRIVATE KEY-----\n"));
-    let message = if has_key && mode & 0o004 != 0 && extension(path) != "sh" {
+    let message = if has_key && mode & 0o004 != 0 && path::extension(path) != "sh" {
         format!("every user can read the private key in `{path}`")
     } else if private_mode(path).is_some() && mode & 0o002 != 0 {
         format!("every user can write `{path}`, so it will be refused or abused")
@@ -89,13 +88,14 @@ fn exposed(file: &File, keeps_mode: bool) -> Option<Diagnostic> {
 
 /// The usual mode of a file that not every user may read.
 fn private_mode(path: &str) -> Option<&'static str> {
-    let name = file_name(path);
+    let name = path::name(path);
     if path == "/etc/sudoers" || path::is_within(path, "/etc/sudoers.d") {
         Some("0440")
     } else if matches!(path, "/etc/shadow" | "/etc/gshadow") {
         Some("0640")
     } else {
-        let is_ssh = path.contains("/.ssh/") && name != "known_hosts" && extension(path) != "pub";
+        let is_ssh =
+            path.contains("/.ssh/") && name != "known_hosts" && path::extension(path) != "pub";
         let is_private = is_ssh
             || matches!(name, ".netrc" | ".pgpass" | ".git-credentials" | "crypttab")
             || path.starts_with("/var/spool/cron/")

@@ -1,10 +1,10 @@
 //! Files that their reader skips, without a word, for their name.
 
-use super::{extension, file_name};
 use crate::check::excerpt::{has_hole, is_users};
 use crate::check::subject::Subject;
 use crate::context::Context;
 use crate::diagnostic::{Code, Diagnostic};
+use crate::path;
 
 /// Folders, and the extensions that are read in them. The empty one forbids every dot.
 const FOLDERS: &[(&str, &[&str])] = &[
@@ -29,11 +29,11 @@ const DRAFTS: [&str; 6] = ["tmpl", "tpl", "template", "in", "disabled", "bak"];
 
 pub(super) fn check(subject: &Subject, cx: &mut Context) {
     for path in subject.files().map(|file| &file.path) {
-        let folder = &path[..path.len() - file_name(path).len()].trim_end_matches('/');
+        let folder = &path[..path.len() - path::name(path).len()].trim_end_matches('/');
         let is_drop_in = folder.starts_with("/etc/systemd/") && folder.ends_with(".d");
         let listed = FOLDERS.iter().find(|(name, _)| name == folder).map(|(_, read)| *read);
         let Some(read) = listed.or(is_drop_in.then_some(DROP_INS)) else { continue };
-        let own = extension(path);
+        let own = path::extension(path);
         if read.contains(&own)
             || DRAFTS.contains(&own)
             || has_hole(path)

@@ -43,7 +43,7 @@ impl Command {
     /// The words from the program on, without a wrapper such as `sudo`.
     pub fn call(&self) -> &[Word] {
         let mut words = &self.words[..];
-        while words.first().is_some_and(|word| WRAPPERS.contains(&base_name(&word.value))) {
+        while words.first().is_some_and(|word| WRAPPERS.contains(&crate::path::name(&word.value))) {
             let is_own = |word: &&Word| word.value.starts_with('-') || word.value.contains('=');
             words = &words[1 + words[1..].iter().take_while(is_own).count()..];
         }
@@ -52,7 +52,7 @@ impl Command {
 
     /// The program's name without its folder, or nothing for a bare assignment.
     pub fn program(&self) -> &str {
-        self.call().first().map_or("", |word| base_name(&word.value))
+        self.call().first().map_or("", |word| crate::path::name(&word.value))
     }
 
     pub fn arguments(&self) -> impl Iterator<Item = &str> {
@@ -91,8 +91,4 @@ impl Command {
             _ => self.call().first().map(|word| word.value.as_str()),
         }
     }
-}
-
-fn base_name(path: &str) -> &str {
-    path.rsplit('/').next().unwrap_or(path)
 }
