@@ -46,7 +46,7 @@ pub(super) fn merge_all(parts: &mut [Part], reader: &mut Reader) -> Option<Optio
     for part in parts.iter_mut().filter(|part| !part.is_dropped) {
         let subject = format!("part `{}`", part.name);
         let start = first_line(&part.text, part.text.span);
-        let empty = || Node::map::<String>([], part.text.span);
+        let empty = || Node::empty_map(part.text.span);
         let (fault, cure) = match handler(part) {
             CLOUD_CONFIG => {
                 let Some(config) = config_of(part, reader)? else {

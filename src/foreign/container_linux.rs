@@ -1,7 +1,7 @@
 //! Container Linux Config, which Cluster API takes as `additionalConfig`, translated to Ignition 3.
 
 use super::dialect::{self, Dialect, data_url};
-use super::tree::{at_mut, extend, flag, items, items_mut, map, str_at, take, text};
+use super::tree::{flag, items, items_mut, map, str_at, take, text};
 use crate::context::Context;
 use crate::diagnostic::{Code, Diagnostic};
 use crate::shape::{self, Text};
@@ -52,12 +52,12 @@ pub(crate) fn to_ignition(source: &Text, is_strict: bool, cx: &mut Context) -> O
         }
     }
     let appended = take(&mut config, "ignition.config.append");
-    extend(&mut config, "ignition.config.merge", appended.iter().flat_map(Node::items).cloned());
+    config.extend("ignition.config.merge", appended.iter().flat_map(Node::items).cloned());
     for references in ["ignition.config.merge", "ignition.security.tls.certificateAuthorities"] {
         items_mut(&mut config, references).iter_mut().for_each(join_hash);
     }
     let files: Vec<_> = network_files(&config).chain(update_file(&config)).collect();
-    extend(&mut config, "storage.files", files);
+    config.extend("storage.files", files);
     for sugar in ["networkd", "update", "locksmith"] {
         config.remove(sugar);
     }
@@ -102,7 +102,7 @@ fn convert_file(file: &mut Node, cx: &mut Context) {
 }
 
 fn join_hash(resource: &mut Node) {
-    if let Some(hash) = at_mut(resource, "verification.hash") {
+    if let Some(hash) = resource.at_mut("verification.hash") {
         let [function, sum] = ["function", "sum"].map(|key| str_at(hash, key).unwrap_or_default());
         *hash = Node::text(format!("{function}-{sum}"), hash.span);
     }

@@ -1,6 +1,6 @@
 //! An Ignition 3 config as the keys of a spec. What has no key stays a fragment for Ignition.
 
-use super::tree::{extend, identity, items, items_mut, map, positions, str_at, text};
+use super::tree::{identity, items, items_mut, map, positions, str_at, text};
 use super::{dialect, from_machine};
 use crate::content_type;
 use crate::context::Context;
@@ -13,7 +13,7 @@ use crate::yaml::{Node, Value, typed};
 pub(crate) fn to_spec(config: &Node, name: &str, format: Format, cx: &mut Context) -> Node {
     let piece = decode::ignition(config);
     let mut spec = from_machine::resources(&piece.machine, config.span);
-    extend(&mut spec, "additionalUserData", fragment(config, piece.leftovers, name, format, cx));
+    spec.extend("additionalUserData", fragment(config, piece.leftovers, name, format, cx));
     spec
 }
 
@@ -63,7 +63,7 @@ pub(crate) fn lay_over(spec: &mut Node, addition: &Node) {
             match position.and_then(|at| items_mut(spec, &entry.key).get_mut(*at)) {
                 Some(old) if new.get("path").is_none() => extend_entry(old, new),
                 Some(old) if new.get("append").is_none() => *old = new.clone(),
-                _ => extend(spec, &entry.key, [new.clone()]),
+                _ => spec.extend(&entry.key, [new.clone()]),
             }
         }
     }
@@ -79,7 +79,7 @@ fn extend_entry(old: &mut Node, new: &Node) {
                     })
                 };
                 let more: Vec<_> = more.iter().filter(|item| !has(item)).cloned().collect();
-                extend(old, &entry.key, more);
+                old.extend(&entry.key, more);
             }
             None => old.set(&entry.key, entry.value.clone()),
         }

@@ -2,7 +2,7 @@
 
 use super::cloud_config::{self, PORTABLE_KEYS};
 use super::dialect::Dialect;
-use super::tree::{extend, flag, list, map, text};
+use super::tree::{flag, list, map, text};
 use super::{from_machine, ignition};
 use crate::context::Context;
 use crate::decode::LossKind;
@@ -134,7 +134,7 @@ fn config(part: &Part, target: &Target, cx: &mut Context) -> Option<Node> {
     let span_of = |key| config.get(key).map_or(config.span, |list| list.span);
     if !machine.boot_commands.is_empty() {
         let commands = in_subshell(machine.boot_commands.iter().map(|it| it.as_str()));
-        extend(&mut tree, "bootCommands", text(commands + " || true", span_of("bootcmd")));
+        tree.extend("bootCommands", text(commands + " || true", span_of("bootcmd")));
     }
     if let Some(reboot) = machine.steps.iter().find(|step| step.text().is_none()) {
         let message = "a part cannot reboot the node in the middle of the steps";
@@ -164,7 +164,7 @@ fn config(part: &Part, target: &Target, cx: &mut Context) -> Option<Node> {
     for entry in leftovers.entries.iter().filter(|it| !cloud_config::is_idle(it, has_packages)) {
         match cloud_config::setting(entry, target.os) {
             Some((path, value)) if value.as_list().is_some() => {
-                extend(&mut tree, path, value.items().iter().cloned());
+                tree.extend(path, value.items().iter().cloned());
             }
             Some((key, value)) => tree.set(key, value),
             None if PORTABLE_KEYS[..4].contains(&entry.key.as_str()) => {}

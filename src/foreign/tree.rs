@@ -15,15 +15,7 @@ pub(crate) fn map<'a>(
     entries: impl IntoIterator<Item = (&'a str, Option<Node>)>,
 ) -> Node {
     let filled = entries.into_iter().filter_map(|(key, value)| Some((key, value?)));
-    Node::map(filled.filter(|(_, value)| !is_empty(value)), span)
-}
-
-pub(crate) fn is_empty(node: &Node) -> bool {
-    match &node.value {
-        Value::List(items) => items.is_empty(),
-        Value::Map(entries) => entries.is_empty(),
-        _ => node.is_null(),
-    }
+    Node::map(filled.filter(|(_, value)| !value.is_empty()), span)
 }
 
 pub(crate) fn list(span: Span, items: impl IntoIterator<Item = Node>) -> Option<Node> {
@@ -45,7 +37,7 @@ pub(crate) fn items<'a>(node: &'a Node, path: &str) -> impl Iterator<Item = &'a 
 }
 
 pub(crate) fn items_mut<'a>(node: &'a mut Node, path: &str) -> &'a mut [Node] {
-    match at_mut(node, path).map(|list| &mut list.value) {
+    match node.at_mut(path).map(|list| &mut list.value) {
         Some(Value::List(items)) => items,
         _ => &mut [],
     }
@@ -61,13 +53,9 @@ pub(crate) fn identity(entry: &Node) -> Option<&str> {
     str_at(entry, "path").or(str_at(entry, "name"))
 }
 
-pub(crate) fn at_mut<'a>(node: &'a mut Node, path: &str) -> Option<&'a mut Node> {
-    path.split('.').try_fold(node, Node::get_mut)
-}
-
 /// The text at `path`, unless it is empty, which to Kubernetes is the same as absent.
 pub(crate) fn str_at<'a>(node: &'a Node, path: &str) -> Option<&'a str> {
-    node.at(path)?.as_str().filter(|text| !text.is_empty())
+    node.text_at(path).filter(|text| !text.is_empty())
 }
 
 /// The value of `key` as a `T`. A value of another type is reported.
@@ -75,34 +63,9 @@ pub(crate) fn read<T: Shape>(node: &Node, key: &str, cx: &mut Context) -> Option
     T::read(node.get(key)?, cx)
 }
 
-/// Takes out the value at `path`, and the maps that this leaves empty. Empty text is no value.
+/// Takes out the value at `path`. Empty text is no value.
 pub(crate) fn take(node: &mut Node, path: &str) -> Option<Node> {
-    let Some((key, rest)) = path.split_once('.') else {
-        return node.remove(path).filter(|value| value.as_str() != Some(""));
-    };
-    let inner = node.get_mut(key)?;
-    let was_filled = !is_empty(inner);
-    let taken = take(inner, rest);
-    if was_filled && is_empty(inner) {
-        node.remove(key);
-    }
-    taken
-}
-
-/// Adds `more` to the end of the list at `path`.
-pub(crate) fn extend(node: &mut Node, path: &str, more: impl IntoIterator<Item = Node>) {
-    let more: Vec<Node> = more.into_iter().collect();
-    let Some(span) = more.first().map(|first| first.span) else { return };
-    let (key, rest) = path.split_once('.').unwrap_or((path, ""));
-    if node.get(key).is_none() {
-        node.set(key, Node::null(span));
-    }
-    let Some(inner) = node.get_mut(key) else { return };
-    match &mut inner.value {
-        _ if !rest.is_empty() => extend(inner, rest, more),
-        Value::List(items) => items.extend(more),
-        _ => *inner = Node::list(inner.items().iter().cloned().chain(more), span),
-    }
+    node.take(path).filter(|value| value.as_str() != Some(""))
 }
 
 /// Reports each key of `node` that is not one of `keys`. Gives nothing if it is no map.

@@ -6,7 +6,7 @@ use super::folder::{Folder, Leaf};
 use crate::context::Context;
 use crate::diagnostic::{Code, Diagnostic};
 use crate::foreign::dialect::{self, Dialect, data_url};
-use crate::foreign::tree::{self, at_mut, extend, flag, items, items_mut, map, str_at, take, text};
+use crate::foreign::tree::{self, flag, items, items_mut, map, str_at, take, text};
 use crate::recognise::Kind;
 use crate::source::FileId;
 use crate::target::System;
@@ -53,7 +53,7 @@ pub(crate) fn to_ignition(
     for path in ["ignition.config.merge", "ignition.security.tls.certificateAuthorities"] {
         items_mut(&mut config, path).iter_mut().for_each(|it| embed(Some(it), &folder, cx));
     }
-    embed(at_mut(&mut config, "ignition.config.replace"), &folder, cx);
+    embed(config.at_mut("ignition.config.replace"), &folder, cx);
     for entry in items_mut(&mut config, "storage.files") {
         embed(entry.get_mut("contents"), &folder, cx);
         items_mut(entry, "append").iter_mut().for_each(|it| embed(Some(it), &folder, cx));
@@ -143,7 +143,7 @@ fn embed_keys(user: &mut Node, folder: &Folder, cx: &mut Context) {
     for name in user.remove("sshAuthorizedKeysLocal").iter().flat_map(Node::items) {
         let keys = local_text(name, folder, cx).unwrap_or_default();
         let keys = keys.lines().filter(|line| !line.trim().is_empty());
-        extend(user, "sshAuthorizedKeys", keys.map(|key| Node::text(key, name.span)));
+        user.extend("sshAuthorizedKeys", keys.map(|key| Node::text(key, name.span)));
     }
 }
 
@@ -174,7 +174,7 @@ fn add_tree(config: &mut Node, tree: &Node, folder: &Folder, cx: &mut Context) -
         );
         let position = earlier[usize::from(list == "storage.links")].get(&path);
         match position.and_then(|at| items_mut(config, list).get_mut(*at)) {
-            None => extend(config, list, [new]),
+            None => config.extend(list, [new]),
             Some(old) if old.get(key).is_some() => {
                 let message = format!("the tree writes `{path}` a second time");
                 let fault = Diagnostic::error(Code::DUPLICATE_PATH, span, message);
@@ -211,7 +211,7 @@ fn add_mount_units(config: &mut Node, cx: &mut Context) {
         let mut given = items_mut(config, "systemd.units").iter_mut();
         match given.find(|old| str_at(old, "name") == str_at(&unit, "name")) {
             Some(old) => fill(old, &unit),
-            None => extend(config, "systemd.units", [unit]),
+            None => config.extend("systemd.units", [unit]),
         }
     }
 }

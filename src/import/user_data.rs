@@ -7,7 +7,7 @@ use crate::content_type as kind;
 use crate::context::Context;
 use crate::decode::{self, Decoded, Leftovers, LossKind};
 use crate::diagnostic::{Code, Diagnostic, Severity, quoted_list};
-use crate::foreign::tree::{extend, find_text, flag, items_mut, map, str_at, text};
+use crate::foreign::tree::{find_text, flag, items_mut, map, str_at, text};
 use crate::foreign::{cloud_config, from_machine, ignition};
 use crate::machine::{Machine, Part, Phase};
 use crate::options::Options;
@@ -72,7 +72,7 @@ fn of_decoded(decoded: Decoded, options: &Options, cx: &mut Context) -> Option<N
         }
         None => settings(&mut spec, &decoded, cx),
     };
-    extend(&mut spec, "additionalUserData", rest.into_iter().chain(parts(&decoded, cx)));
+    spec.extend("additionalUserData", rest.into_iter().chain(parts(&decoded, cx)));
     let is_for_eks = machine.parts.iter().any(|part| *part.content_type == kind::EKS_NODE);
     let keys = [
         ("provider", text("eks", span).filter(|_| is_for_eks)),
@@ -147,15 +147,15 @@ fn mark_overrides(spec: &mut Node) {
 }
 
 fn add_commands(spec: &mut Node, Decoded { machine, is_own, .. }: &Decoded) {
-    extend(spec, "bootCommands", machine.boot_commands.iter().filter_map(from_machine::node));
+    spec.extend("bootCommands", machine.boot_commands.iter().filter_map(from_machine::node));
     if *is_own {
         let is_post = |step: &&crate::machine::Step| step.name.starts_with("post-");
         let first_post = machine.steps.iter().position(|step| is_post(&step));
         let (pre, post) = machine.steps.split_at(first_post.unwrap_or(machine.steps.len()));
-        extend(spec, "preKubeadmCommands", pre.iter().map(steps::own));
-        extend(spec, "postKubeadmCommands", post.iter().map(steps::own));
+        spec.extend("preKubeadmCommands", pre.iter().map(steps::own));
+        spec.extend("postKubeadmCommands", post.iter().map(steps::own));
     } else {
-        extend(spec, "preKubeadmCommands", steps::of_runcmd(&machine.steps));
+        spec.extend("preKubeadmCommands", steps::of_runcmd(&machine.steps));
     }
     if machine.boot_allows_failure || !is_own && !machine.steps.is_empty() {
         spec.set("stopOnFailure", Node::plain(false, Span::NONE));

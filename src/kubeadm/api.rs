@@ -1,7 +1,7 @@
 //! The versions of kubeadm's configuration API, and what moves between them.
 
 use super::config::{Config, settle};
-use super::{fields, tree};
+use super::fields;
 use crate::context::Context;
 use crate::diagnostic::{Code, Diagnostic};
 use crate::shape::Shape;
@@ -120,10 +120,10 @@ pub(super) fn remove_head(
 
 /// Moves the fields of v1beta3 to where v1beta4 has them.
 pub(super) fn upgrade(config: &mut Config, cx: &mut Context) {
-    if let Some(timeout) = tree::take(&mut config.cluster, OLD_HEALTH_TIMEOUT) {
+    if let Some(timeout) = config.cluster.take(OLD_HEALTH_TIMEOUT) {
         settle(&mut config.init, HEALTH_TIMEOUT, timeout, cx);
     }
-    if let Some(timeout) = tree::take(&mut config.join, OLD_DISCOVERY_TIMEOUT) {
+    if let Some(timeout) = config.join.take(OLD_DISCOVERY_TIMEOUT) {
         settle(&mut config.join, DISCOVERY_TIMEOUT, timeout, cx);
     }
 }
@@ -133,11 +133,11 @@ pub(super) fn move_timeouts(config: &mut Config, version: Version) {
     if version >= FIRST_WITH_V1BETA4 {
         return;
     }
-    if let Some(timeout) = tree::take(&mut config.init, HEALTH_TIMEOUT) {
-        tree::put(&mut config.cluster, OLD_HEALTH_TIMEOUT, timeout);
+    if let Some(timeout) = config.init.take(HEALTH_TIMEOUT) {
+        config.cluster.put(OLD_HEALTH_TIMEOUT, timeout);
     }
-    if let Some(timeout) = tree::take(&mut config.join, DISCOVERY_TIMEOUT) {
-        tree::put(&mut config.join, OLD_DISCOVERY_TIMEOUT, timeout);
+    if let Some(timeout) = config.join.take(DISCOVERY_TIMEOUT) {
+        config.join.put(OLD_DISCOVERY_TIMEOUT, timeout);
     }
 }
 
@@ -163,9 +163,9 @@ fn arguments_as_maps(node: &mut Node, version: Version, cx: &mut Context) {
             arguments_as_maps(&mut entry.value, version, cx);
             continue;
         }
-        let mut map = tree::empty(entry.value.span);
+        let mut map = Node::empty_map(entry.value.span);
         for argument in entry.value.items() {
-            let (Some(name), Some(value)) = (tree::text(argument, "name"), argument.get("value"))
+            let (Some(name), Some(value)) = (argument.text_at("name"), argument.get("value"))
             else {
                 continue;
             };

@@ -2,7 +2,7 @@
 
 use super::api::{self, Kind};
 use super::fields::Reader;
-use super::{PRIVATE_MODE, role, rules, tree, values};
+use super::{PRIVATE_MODE, role, rules, values};
 use crate::context::Context;
 use crate::diagnostic::{Code, Diagnostic};
 use crate::machine::{FILE_MODE, File};
@@ -62,7 +62,7 @@ impl Config {
         let mut reader = Reader { version, jinja: spec.jinja.is_some_and(|jinja| *jinja), cx };
         let [mut cluster, init, join, kubelet] = Kind::ALL.map(|kind| {
             let Some(mut block) = kind.given(spec).cloned() else {
-                return tree::empty(kubernetes.span);
+                return Node::empty_map(kubernetes.span);
             };
             api::remove_head(&mut block, kind, version, reader.cx);
             reader.block(&block, kind)
@@ -96,7 +96,7 @@ impl Config {
         }
         if roles.len() > 1 {
             let block = if role == Role::Init { &mut config.init } else { &mut config.join };
-            tree::fill(block, "nodeRegistration.taints", Node::list([], kubernetes.span));
+            block.fill("nodeRegistration.taints", Node::list([], kubernetes.span));
         }
         config.damaged = kubernetes.damaged || cx.errors() > errors;
         Some(config)
@@ -151,16 +151,16 @@ impl Config {
         }
         let mut tokens = self.init.get("bootstrapTokens").map_or(&[][..], Node::items).to_vec();
         let wanted = token.as_ref().and_then(Node::as_str);
-        let is_it = |entry: &Node| wanted.is_none() || tree::text(entry, "token") == wanted;
+        let is_it = |entry: &Node| wanted.is_none() || entry.text_at("token") == wanted;
         let is_open = |entry: &Node| entry.get("token").is_none();
         let index = tokens.iter().position(is_it).or_else(|| tokens.iter().position(is_open));
         let index = index.unwrap_or_else(|| {
-            tokens.push(tree::empty(kubernetes.span));
+            tokens.push(Node::empty_map(kubernetes.span));
             tokens.len() - 1
         });
         token.into_iter().for_each(|token| tokens[index].set("token", token));
         if let Some(ttl) = kubernetes.token_ttl {
-            let given = tree::text(&tokens[index], "ttl").and_then(values::seconds);
+            let given = tokens[index].text_at("ttl").and_then(values::seconds);
             if given != Some(ttl.0.into()) {
                 settle(&mut tokens[index], "ttl", Node::text(format!("{}s", ttl.0), ttl.span), cx);
             }
@@ -213,23 +213,23 @@ impl Config {
     }
 
     pub fn cluster_name(&self) -> Option<&str> {
-        tree::text(&self.cluster, "clusterName")
+        self.cluster.text_at("clusterName")
     }
 
     pub fn pod_subnet(&self) -> Option<&str> {
-        tree::text(&self.cluster, PODS)
+        self.cluster.text_at(PODS)
     }
 
     pub fn service_subnet(&self) -> &str {
-        tree::text(&self.cluster, SERVICES).unwrap_or(SERVICE_SUBNET)
+        self.cluster.text_at(SERVICES).unwrap_or(SERVICE_SUBNET)
     }
 
     pub fn dns_domain(&self) -> &str {
-        tree::text(&self.cluster, "networking.dnsDomain").unwrap_or(DNS_DOMAIN)
+        self.cluster.text_at("networking.dnsDomain").unwrap_or(DNS_DOMAIN)
     }
 
     pub(super) fn pki_folder(&self) -> &str {
-        let given = tree::text(&self.cluster, "certificatesDir");
+        let given = self.cluster.text_at("certificatesDir");
         given.filter(|folder| folder.starts_with('/')).unwrap_or(PKI_FOLDER)
     }
 
@@ -256,7 +256,7 @@ impl Config {
 /// Sets the scalar at `path`. One that is there already must be the same.
 pub(super) fn settle(block: &mut Node, path: &str, value: Node, cx: &mut Context) {
     match block.at(path) {
-        None => tree::put(block, path, value),
+        None => block.put(path, value),
         Some(given) if given.is_invalid() || value.is_invalid() => {}
         Some(given) if given.as_str() == value.as_str() => {}
         Some(given) => cx.report(conflict(path, given, &value)),
@@ -270,7 +270,7 @@ pub(super) fn settle_endpoint(block: &mut Node, path: &str, endpoint: &Node, cx:
         None => node.clone(),
     };
     if let Some(given) = block.at(path).map(full) {
-        tree::put(block, path, given);
+        block.put(path, given);
     }
     settle(block, path, full(endpoint), cx);
 }

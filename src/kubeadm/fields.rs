@@ -7,7 +7,7 @@
 use std::sync::LazyLock;
 
 use super::api::Kind;
-use super::{tree, values};
+use super::values;
 use crate::context::Context;
 use crate::diagnostic::{Code, Diagnostic, Severity};
 use crate::shape::{self, Fields};
@@ -123,7 +123,7 @@ impl Reader<'_> {
                 Value::Scalar(text, _) => Node::text(text, value.span),
                 _ => self.scalar(&value, "text"),
             };
-            tree::argument(self.scalar(&name, "flag"), value)
+            Node::map([("name", self.scalar(&name, "flag")), ("value", value)], name.span)
         });
         Node::list(arguments, node.span)
     }

@@ -4,7 +4,6 @@ use super::api::DISCOVERY_TIMEOUT;
 use super::config::{
     Config, JOIN_ENDPOINT, JOIN_TOKEN, expect_common_hash, settle, settle_endpoint,
 };
-use super::tree;
 use crate::context::Context;
 use crate::diagnostic::{Code, Diagnostic};
 use crate::spec::{Kubernetes, Role};
@@ -22,10 +21,10 @@ pub(super) fn complete(config: &mut Config, kubernetes: &Kubernetes, cx: &mut Co
         true => by_file(config, kubernetes, cx),
         false => by_token(config, kubernetes, cx),
     }
-    tree::fill(&mut config.join, DISCOVERY_TIMEOUT, Node::text(PATIENCE, kubernetes.span));
+    config.join.fill(DISCOVERY_TIMEOUT, Node::text(PATIENCE, kubernetes.span));
 
     if config.role != Role::Worker {
-        tree::fill(&mut config.join, "controlPlane", tree::empty(kubernetes.span));
+        config.join.fill("controlPlane", Node::empty_map(kubernetes.span));
         // With the PKI on board, a rejoining `init` needs no upload, which has expired by then.
         let key = config.keys.certificate_key.clone().filter(|_| config.role != Role::Init);
         if let Some(key) = key {
@@ -47,7 +46,7 @@ fn inherit(config: &mut Config) {
     let moved = [("localAPIEndpoint", "controlPlane.localAPIEndpoint")];
     for (from, to) in shared.into_iter().chain(moved) {
         if let Some(value) = config.init.get(from) {
-            tree::fill(&mut config.join, to, value.clone());
+            config.join.fill(to, value.clone());
         }
     }
 }
@@ -69,7 +68,7 @@ fn by_file(config: &mut Config, kubernetes: &Kubernetes, cx: &mut Context) {
     if let Some(token) = config.keys.token.clone() {
         settle(&mut config.join, "discovery.tlsBootstrapToken", token, cx);
     } else if let Some(token) = config.folder_token() {
-        tree::fill(&mut config.join, "discovery.tlsBootstrapToken", token);
+        config.join.fill("discovery.tlsBootstrapToken", token);
     }
 }
 
@@ -82,17 +81,17 @@ fn by_token(config: &mut Config, kubernetes: &Kubernetes, cx: &mut Context) {
     if let Some(token) = config.keys.token.clone() {
         settle(&mut config.join, JOIN_TOKEN, token, cx);
     } else if let Some(token) = config.folder_token() {
-        tree::fill(&mut config.join, JOIN_TOKEN, token);
+        config.join.fill(JOIN_TOKEN, token);
     }
     let hashes = &config.keys.hashes;
     match config.join.at(HASHES).map_or(&[][..], Node::items) {
         [] if hashes.is_empty() => {}
-        [] => tree::put(&mut config.join, HASHES, Node::list(hashes.clone(), kubernetes.span)),
+        [] => config.join.put(HASHES, Node::list(hashes.clone(), kubernetes.span)),
         given => expect_common_hash(given, hashes, cx),
     }
 
     let has = |path| config.join.at(path).is_some_and(|value| !value.items().is_empty());
-    let unverified = tree::text(&config.join, "discovery.bootstrapToken.unsafeSkipCAVerification");
+    let unverified = config.join.text_at("discovery.bootstrapToken.unsafeSkipCAVerification");
     let needs = [
         (has(JOIN_ENDPOINT), "endpoint", "add `endpoint: HOST:PORT`, or pass `--endpoint`"),
         (has(JOIN_TOKEN), "token", "add `token`, or name a folder from `ucc secrets` in `secrets`"),

@@ -11,7 +11,6 @@ mod join;
 mod role;
 mod rules;
 mod steps;
-mod tree;
 mod values;
 
 pub(crate) use api::{FIRST_WITH_V1BETA4, FIRST_WITHOUT_V1BETA3};
@@ -138,7 +137,7 @@ fn kubelet_patch(
         let cure = "use Kubernetes 1.25 or later, or `nodeRegistration.kubeletExtraArgs`";
         return cx.fail(Diagnostic::error(Code::KUBEADM_VERSION, span, message).help(cure));
     }
-    tree::fill(&mut config.join, "patches.directory", Node::text(PATCH_FOLDER, span));
+    config.join.fill("patches.directory", Node::text(PATCH_FOLDER, span));
     let folder = config.join.at("patches.directory")?.as_str()?;
     let path = crate::path::tidy(&format!("{folder}/kubeletconfiguration-ucc.yaml"));
     Some(File::new(span.with(path), write(&config.kubelet, jinja)).with_mode(PRIVATE_MODE))

@@ -7,7 +7,7 @@ use ipnet::IpNet;
 
 use super::api::Kind;
 use super::config::{Config, PODS, SERVICES};
-use super::{fields, tree, values};
+use super::{fields, values};
 use crate::context::Context;
 use crate::diagnostic::{Code, Diagnostic};
 use crate::source::Span;
@@ -108,7 +108,7 @@ fn unused(kind: Kind, block: &Node, role: Role) -> Diagnostic {
 
 fn labels(block: &Node, cx: &mut Context) {
     let arguments = block.at("nodeRegistration.kubeletExtraArgs").map_or(&[][..], Node::items);
-    let lists = arguments.iter().filter(|it| tree::text(it, "name") == Some("node-labels"));
+    let lists = arguments.iter().filter(|it| it.text_at("name") == Some("node-labels"));
     for list in lists.filter_map(|argument| argument.get("value")?.spanned()) {
         let names = list.split(',').filter_map(|label| label.trim().split('=').next());
         for name in names.filter(|name| is_restricted(name)) {
@@ -207,8 +207,8 @@ fn node_mask(config: &Config, range: IpNet) -> Option<u8> {
     let arguments = config.cluster.at("controllerManager.extraArgs").map_or(&[][..], Node::items);
     // kubeadm's check passes over the argument that names no family.
     let name = format!("node-cidr-mask-size{family}");
-    let given = arguments.iter().rfind(|argument| tree::text(argument, "name") == Some(&name));
-    given.map_or(Some(usual), |argument| tree::text(argument, "value")?.parse().ok())
+    let given = arguments.iter().rfind(|argument| argument.text_at("name") == Some(&name));
+    given.map_or(Some(usual), |argument| argument.text_at("value")?.parse().ok())
 }
 
 fn pki(config: &Config, spec: &Spec, kubernetes: &Kubernetes, cx: &mut Context) {

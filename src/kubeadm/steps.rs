@@ -2,7 +2,7 @@
 
 use super::api::DISCOVERY_TIMEOUT;
 use super::config::Config;
-use super::{tree, values};
+use super::values;
 use crate::machine::Step;
 use crate::spec::{Kubernetes, Role, Spec};
 use crate::target::Version;
@@ -97,7 +97,7 @@ fn installed_version(
     let in_block = spec.cluster_configuration.as_ref().and_then(|it| it.get("kubernetesVersion"));
     let in_block = in_block.map(|node| node.as_str().and_then(Version::parse));
     let mut given = kubernetes.version.map(|version| Some(*version)).into_iter().chain(in_block);
-    let written = tree::text(&config.cluster, "kubernetesVersion")?;
+    let written = config.cluster.text_at("kubernetesVersion")?;
     given.all(|version| version.is_some_and(|version| version.patch.is_none())).then(|| {
         format!("sed -i \"/^kubernetesVersion:/s/{written}/$(kubeadm version -o short)/\" {path}")
     })
@@ -107,7 +107,7 @@ fn installed_version(
 fn wait(config: &Config) -> Option<(String, u32)> {
     let endpoint = config.endpoint()?;
     let (host, port) = values::split_endpoint(&endpoint)?;
-    let seconds = values::seconds(tree::text(&config.join, DISCOVERY_TIMEOUT)?)?.ceil() as u32;
+    let seconds = values::seconds(config.join.text_at(DISCOVERY_TIMEOUT)?)?.ceil() as u32;
     let connect = shell::connects(host, port);
     Some((format!("until {connect}; do sleep 2; done"), seconds.max(1)))
 }

@@ -32,7 +32,7 @@ pub(super) fn check(machine: &Machine, cx: &mut Context) {
     let own_place = documents.partition_point(|(phase, _)| *phase == Phase::Before);
     documents.insert(own_place, (Phase::Before, own_lists(machine)));
 
-    let mut merged = Node::map::<&str>([], Span::NONE);
+    let mut merged = Node::empty_map(Span::NONE);
     for (_, document) in &documents {
         let mut document = document.clone();
         for rule in RULE_KEYS.map(|key| document.remove(key)).into_iter().flatten() {

@@ -109,7 +109,7 @@ fn gather_options(target: &mut Node, cx: &mut Context) {
                 || !meant().is_some_and(|it| TARGET_KEYS.contains(&it)))
     };
     let beside: Vec<_> = entries.extract_if(.., is_option).collect();
-    let mut options = target.remove("options").unwrap_or(Node::map::<&str>([], target.span));
+    let mut options = target.remove("options").unwrap_or(Node::empty_map(target.span));
     if let Value::Map(entries) = &mut options.value {
         entries.extend(beside);
     }

@@ -1,6 +1,7 @@
 //! YAML in both directions: a tree that keeps every scalar as typed, and an emitter whose output
 //! cloud-init's YAML 1.1 reader understands exactly.
 
+mod edit;
 pub(crate) mod emit;
 mod hints;
 mod node;

@@ -64,6 +64,19 @@ impl Node {
         Self { value: Value::Map(entries.into_iter().map(entry).collect()), span }
     }
 
+    pub fn empty_map(span: Span) -> Self {
+        Self { value: Value::Map(Vec::new()), span }
+    }
+
+    /// Whether it is null, or a list or a map with nothing in it.
+    pub fn is_empty(&self) -> bool {
+        match &self.value {
+            Value::List(items) => items.is_empty(),
+            Value::Map(entries) => entries.is_empty(),
+            _ => self.is_null(),
+        }
+    }
+
     pub fn is_null(&self) -> bool {
         matches!(&self.value, Value::Scalar(text, Style::Plain)
             if matches!(text.as_str(), "" | "~" | "null" | "Null" | "NULL"))
@@ -121,11 +134,6 @@ impl Node {
     /// The value of `key`, unless it is missing or null.
     pub fn get(&self, key: &str) -> Option<&Self> {
         self.entry(key).map(|entry| &entry.value).filter(|value| !value.is_null())
-    }
-
-    /// The value at a path of keys, such as `spec.template.spec`.
-    pub fn at(&self, path: &str) -> Option<&Self> {
-        path.split('.').try_fold(self, Self::get)
     }
 
     pub fn get_mut(&mut self, key: &str) -> Option<&mut Self> {

@@ -1,7 +1,7 @@
 //! Turns Cluster API's own types for kubeadm's configuration into kubeadm's.
 
 use crate::context::Context;
-use crate::foreign::tree::{self, at_mut, items_mut, list, map, str_at, take, text};
+use crate::foreign::tree::{self, items_mut, list, map, str_at, take, text};
 use crate::source::Spanned;
 use crate::yaml::{Node, emit, typed};
 
@@ -51,7 +51,7 @@ pub(super) fn discovery_file(
     endpoint: &Node,
     ca_cert: Option<&Node>,
 ) -> Option<Node> {
-    let file = at_mut(join, "discovery.file")?;
+    let file = join.at_mut("discovery.file")?;
     let mut config = take(file, "kubeConfig")?;
     let span = config.span;
     let mut cluster = take(&mut config, "cluster").unwrap_or_else(|| map(span, []));

@@ -96,7 +96,7 @@ impl Translation<'_> {
             return Role::Init;
         }
         let signs = ["clusterConfiguration", "initConfiguration", "joinConfiguration.controlPlane"];
-        let says_something = |it: &Node| !it.entries().iter().all(|it| tree::is_empty(&it.value));
+        let says_something = |it: &Node| !it.entries().iter().all(|it| it.value.is_empty());
         let has_settings = signs.iter().filter_map(|path| self.config.at(path)).any(says_something);
         if has_settings || self.config.at(signs[2]).is_some() {
             let message = "this is built as a worker, without its settings for a control plane";
@@ -174,8 +174,7 @@ impl Translation<'_> {
             join.remove("controlPlane");
         }
         let mut own = |key: &str| {
-            take(&mut join, &format!("discovery.bootstrapToken.{key}"))
-                .filter(|it| !tree::is_empty(it))
+            take(&mut join, &format!("discovery.bootstrapToken.{key}")).filter(|it| !it.is_empty())
         };
         let endpoint = self.given_endpoint().or(own("apiServerEndpoint")).or(endpoint);
         let token = self.values.node(TOKEN).or(own("token"));
