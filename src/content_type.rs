@@ -1,4 +1,4 @@
-//! The types of the parts of user-data, and how cloud-init tells them.
+//! The types of the parts of user-data, how cloud-init tells them, and how it files them.
 
 pub(crate) const CLOUD_CONFIG: &str = "text/cloud-config";
 pub(crate) const ARCHIVE: &str = "text/cloud-config-archive";
@@ -73,4 +73,10 @@ pub(crate) fn rendered<'a>(content_type: &'a str, text: &str) -> &'a str {
         Some((_, body)) => sniff(body).unwrap_or(JINJA),
         None => content_type,
     }
+}
+
+/// The name of the file in which cloud-init keeps the part called `name`.
+pub(crate) fn file_name(name: &str) -> String {
+    let kept = |c: &char| c.is_ascii_alphanumeric() || "_-.()".contains(*c);
+    name.replace('/', "_").chars().filter(kept).collect()
 }

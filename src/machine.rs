@@ -29,6 +29,16 @@ pub(crate) const UNIT_SUFFIXES: &[&str] = &[
 ];
 /// Ignition refuses a unit with a line of this many bytes.
 pub(crate) const IGNITION_LINE: usize = 2048;
+/// The unit that runs the steps.
+pub(crate) const RUNNER_UNIT: &str = "ucc.service";
+/// Cluster API's name for that unit, which its templates extend and order themselves against.
+pub(crate) const CLUSTER_API_RUNNER_UNIT: &str = "kubeadm.service";
+/// Where cloud-init does not run the boot commands, this unit does.
+pub(crate) const BOOT_UNIT: &str = "ucc-boot.service";
+/// The unit that does, once and early, what Ignition cannot.
+pub(crate) const SETUP_UNIT: &str = "ucc-setup.service";
+/// Where cloud-init does not write the users' sudo rules, they go here.
+pub(crate) const SUDOERS_PATH: &str = "/etc/sudoers.d/ucc";
 /// Where a file waits that cannot be written in its own place yet.
 pub(crate) const STAGING_FOLDER: &str = "/var/lib/ucc/staged";
 
@@ -51,6 +61,12 @@ pub(crate) struct Machine {
     pub parts: Vec<Part>,
     /// cloud-init renders `{{ }}` in everything but literal files and parts.
     pub jinja: bool,
+}
+
+/// The name of the unit that runs the steps: Cluster API's, if one of `units` extends that.
+pub(crate) fn runner_unit<'a>(units: impl IntoIterator<Item = &'a Unit>) -> &'static str {
+    let extends = |unit: &Unit| *unit.name == CLUSTER_API_RUNNER_UNIT && unit.content.is_none();
+    if units.into_iter().any(extends) { CLUSTER_API_RUNNER_UNIT } else { RUNNER_UNIT }
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]

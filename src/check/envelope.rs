@@ -4,11 +4,11 @@ use std::collections::BTreeSet;
 
 use super::excerpt::{Excerpt, range_of};
 use super::files::first_line;
+use crate::content_type::file_name;
 use crate::content_type::{self, CLOUD_CONFIG, SCRIPT};
 use crate::context::Context;
 use crate::decode::{Decoded, Loss, LossKind, Part};
 use crate::diagnostic::{Code, Diagnostic, Severity, grouped, nearest};
-use crate::lower::parts::file_name;
 use crate::options::Options;
 use crate::recognise::Kind;
 use crate::source::Span;

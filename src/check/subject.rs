@@ -10,8 +10,7 @@ use crate::content_type::{BOOTHOOK, JINJA, JINJA_HEADER, SCRIPT};
 use crate::context::Context;
 use crate::diagnostic::{Code, Diagnostic, Severity};
 use crate::limits;
-use crate::lower::runner::{CLUSTER_API_UNIT_NAME, UNIT_NAME};
-use crate::machine::{File, Machine, Part, Step, User};
+use crate::machine::{File, Machine, Part, Step, User, runner_unit};
 use crate::target::{Format, System};
 use crate::yaml::Node;
 
@@ -174,9 +173,7 @@ impl<'a> Subject<'a> {
 
     /// The unit that runs those steps.
     pub fn runner(&self) -> &'static str {
-        let mut units = self.machines().flat_map(|machine| &machine.units);
-        let is_lent = units.any(|it| *it.name == CLUSTER_API_UNIT_NAME && it.content.is_none());
-        if is_lent { CLUSTER_API_UNIT_NAME } else { UNIT_NAME }
+        runner_unit(self.machines().flat_map(|machine| &machine.units))
     }
 
     /// The texts of unit files and drop-ins that are given as units, not as files.

@@ -14,7 +14,8 @@ use crate::shell;
 use crate::source::Spanned;
 use crate::yaml::{Entry, Node, Value, typed};
 
-const FILE_KEYS: &[&str] =
+/// The keys of `write_files` that a machine has a place for.
+pub(crate) const FILE_KEYS: &[&str] =
     &["path", "content", "encoding", "owner", "permissions", "append", "defer"];
 const USER_KEYS: &[&str] = &[
     "name",

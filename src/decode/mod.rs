@@ -25,12 +25,10 @@ mod own;
 mod script;
 mod units;
 
-pub(crate) use cloud_config::absolute;
+pub(crate) use cloud_config::{FILE_KEYS, absolute};
 pub(crate) use extras::{absorb_packages, absorb_settings, encoded_secret};
 pub(crate) use model::{Decoded, Layer, Leftovers, Loss, LossKind, Part, Piece, Run};
 pub(crate) use units::unit_file;
-
-pub(crate) use crate::lower::parts::file_name as script_name;
 
 use self::encoding::Budget;
 use self::reader::Reader;

@@ -216,7 +216,7 @@ fn parts(decoded: &Decoded, cx: &mut Context) -> Vec<Node> {
     let is_script = |part: &Part| part.content_type.starts_with(kind::SCRIPT);
     parts.reverse();
     parts.retain(|it| {
-        let name = (decode::script_name(&it.name), it.content_type.value.clone());
+        let name = (kind::file_name(&it.name), it.content_type.value.clone());
         !it.content.is_empty() && (!is_script(it) || names.insert(name))
     });
     parts.reverse();

@@ -1,13 +1,11 @@
 //! What cloud-init has keys for and the other formats lack, as files and units.
 
 use super::runner;
-use crate::machine::{File, Machine, Unit};
+use crate::machine::{BOOT_UNIT, File, Machine, SUDOERS_PATH, Unit};
 use crate::shell;
 use crate::target::Target;
 
-pub(crate) const SUDOERS_PATH: &str = "/etc/sudoers.d/ucc";
 pub(crate) const BOOT_SCRIPT_PATH: &str = "/var/lib/ucc/boot";
-pub(crate) const BOOT_UNIT_NAME: &str = "ucc-boot.service";
 
 /// `machine` with its sudo rules, boot commands and steps added as files and units.
 pub(crate) fn with_own_files(machine: &Machine, target: &Target) -> Machine {
@@ -27,7 +25,7 @@ pub(crate) fn with_own_files(machine: &Machine, target: &Target) -> Machine {
             "Wants=network-online.target\nAfter=network-online.target\n{}",
             before.unwrap_or_default()
         );
-        full.units.push(oneshot(BOOT_UNIT_NAME, &order, BOOT_SCRIPT_PATH));
+        full.units.push(oneshot(BOOT_UNIT, &order, BOOT_SCRIPT_PATH));
     }
     if let Some(runner) = runner {
         full.files.push(runner.script);

@@ -5,7 +5,7 @@ use serde_json::{Value as Json, json};
 
 use super::runner::STATUS_PATH;
 use super::{Spelling, agentless, without_defaults};
-use crate::machine::{Directory, FILE_MODE, File, Link, Machine, Owner, Unit, User};
+use crate::machine::{Directory, FILE_MODE, File, Link, Machine, Owner, SETUP_UNIT, Unit, User};
 use crate::setup::{self, SPECIAL_BITS};
 use crate::target::{Family, Target};
 use crate::{codec, path};
@@ -13,7 +13,6 @@ use crate::{codec, path};
 pub(crate) const VERSION: &str = "3.3.0";
 /// The script that does, once and early, what Ignition cannot.
 pub(crate) const SETUP_SCRIPT_PATH: &str = "/var/lib/ucc/setup";
-pub(crate) const SETUP_UNIT_NAME: &str = "ucc-setup.service";
 /// Points sshd at Ignition's keys, on systems that do not know of them.
 pub(crate) const SSHD_DROPIN_PATH: &str = "/etc/ssh/sshd_config.d/ucc.conf";
 
@@ -121,7 +120,7 @@ fn add_setup(machine: &mut Machine) {
         "DefaultDependencies=no\nAfter=local-fs.target systemd-tmpfiles-setup.service\n\
          Before=sysinit.target\nConditionPathExists={SETUP_SCRIPT_PATH}\n"
     );
-    machine.units.push(agentless::oneshot(SETUP_UNIT_NAME, &order, SETUP_SCRIPT_PATH));
+    machine.units.push(agentless::oneshot(SETUP_UNIT, &order, SETUP_SCRIPT_PATH));
 }
 
 fn user(user: &User) -> Json {

@@ -149,7 +149,7 @@ fn order_scripts(mut pieces: Vec<Piece>) -> Vec<Piece> {
         let is_between = (first..last).contains(&index) && piece.runs_as() == kind::SCRIPT;
         // cloud-init will run the file again, by when it only repeats its status.
         let call = is_between.then(|| {
-            let file = shell::quote(&format!("{SCRIPT_FOLDER}/{}", file_name(&piece.name)));
+            let file = shell::quote(&format!("{SCRIPT_FOLDER}/{}", kind::file_name(&piece.name)));
             Piece::glue(format!("{file}; printf '#!/bin/sh\\nexit %s\\n' $? >{file}"))
         });
         [Some(piece), call].into_iter().flatten()
@@ -174,7 +174,7 @@ fn name_in_order(pieces: &mut [Piece], content_type: &str, above: &str, below: O
         scripts.iter().enumerate().map(name).collect()
     };
     let is_in_order = |names: &Vec<String>| {
-        let files: Vec<String> = names.iter().map(|name| file_name(name)).collect();
+        let files: Vec<String> = names.iter().map(|name| kind::file_name(name)).collect();
         let all = [above].into_iter().chain(files.iter().map(String::as_str)).chain(below);
         all.is_sorted_by(|a, b| a < b)
             && files.iter().all(|file| !file.trim_matches('.').is_empty())
@@ -185,12 +185,6 @@ fn name_in_order(pieces: &mut [Piece], content_type: &str, above: &str, below: O
     for (script, name) in scripts.iter_mut().zip(names) {
         script.name = name;
     }
-}
-
-/// The name of the file in which cloud-init keeps the part called `name`.
-pub(crate) fn file_name(name: &str) -> String {
-    let kept = |c: &char| c.is_ascii_alphanumeric() || "_-.()".contains(*c);
-    name.replace('/', "_").chars().filter(kept).collect()
 }
 
 #[cfg(test)]

@@ -1,9 +1,9 @@
 //! The format `shell`: one script that sets the machine up once for each instance, and that is safe
 //! to run at every boot.
 
-use super::agentless::{self, BOOT_UNIT_NAME};
+use super::agentless;
 use super::runner::{self, STATUS_PATH};
-use crate::machine::{File, Machine, Unit, User};
+use crate::machine::{BOOT_UNIT, File, Machine, Unit, User};
 use crate::target::Target;
 use crate::{codec, setup, shell};
 
@@ -73,7 +73,7 @@ pub(crate) fn script(machine: &Machine, target: &Target) -> String {
     calls.extend(machine.links.iter().flat_map(setup::link).map(line));
     calls.extend(appends.into_iter().map(file));
 
-    let is_own = |unit: &&Unit| *unit.name == BOOT_UNIT_NAME || runner.as_ref() == Some(&unit.name);
+    let is_own = |unit: &&Unit| *unit.name == BOOT_UNIT || runner.as_ref() == Some(&unit.name);
     let (own, others): (Vec<_>, Vec<_>) = machine.units.iter().partition(is_own);
     calls.extend(machine.units.first().map(|_| line("systemctl daemon-reload".into())));
     // A unit's failure does not fail the run.
@@ -88,7 +88,7 @@ pub(crate) fn script(machine: &Machine, target: &Target) -> String {
     script += &(calls.concat() + TAIL);
     // On later boots these units have started by themselves, and run only once all the same.
     if !machine.boot_commands.is_empty() {
-        script += &format!("systemctl start {BOOT_UNIT_NAME} || true\n");
+        script += &format!("systemctl start {BOOT_UNIT} || true\n");
     }
     script.extend(runner.map(|name| format!("systemctl start {name}\n")));
     script

@@ -5,19 +5,15 @@ use std::collections::BTreeMap;
 use super::downloads::Download;
 use crate::context::Context;
 use crate::diagnostic::{Code, Diagnostic};
-use crate::machine::{File, Machine, Unit};
+use crate::machine::{
+    BOOT_UNIT, File, Machine, RUNNER_UNIT, SETUP_UNIT, SUDOERS_PATH, UNIT_FOLDER, Unit,
+};
 use crate::path;
 use crate::shape::Text;
 use crate::target::Target;
 
-/// Where ucc keeps the runner, its state and its settings.
-const RESERVED: &[&str] = &[
-    "/var/lib/ucc",
-    "/etc/sudoers.d/ucc",
-    "/etc/systemd/system/ucc.service",
-    "/etc/systemd/system/ucc-boot.service",
-    "/etc/systemd/system/ucc-setup.service",
-];
+/// Where ucc keeps the runner and its state.
+const OWN_FOLDER: &str = "/var/lib/ucc";
 /// The kernel's own file systems, which Ignition writes beneath and so loses.
 const KERNEL_FOLDERS: &[&str] = &["/proc", "/sys", "/dev"];
 
@@ -122,7 +118,9 @@ fn unwritable(path: &Text, target: &Target) -> Option<Diagnostic> {
 
 /// The error for a path that is ucc's own.
 pub(super) fn reserved(path: &Text) -> Option<Diagnostic> {
-    let own = RESERVED.iter().find(|own| path::is_within(path, own))?;
+    let units = [RUNNER_UNIT, BOOT_UNIT, SETUP_UNIT].map(|name| format!("{UNIT_FOLDER}/{name}"));
+    let mut all = [OWN_FOLDER, SUDOERS_PATH].into_iter().chain(units.iter().map(String::as_str));
+    let own = all.find(|own| path::is_within(path, own))?;
     Some(
         Diagnostic::error(Code::PATH_CONFLICT, path.span, format!("`{own}` is ucc's own"))
             .help("choose another path"),

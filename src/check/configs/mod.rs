@@ -21,10 +21,6 @@ use crate::yaml::{Node, Value};
 pub(super) use accounts::{default_user, names as accounts};
 pub(super) use ignition::check as ignition;
 
-/// The keys of `write_files` that a machine has a place for.
-const FILE_KEYS: [&str; 7] =
-    ["path", "content", "encoding", "owner", "permissions", "append", "defer"];
-
 /// The cloud-config in a spec's extra part. What cloud-init would lose of it is added to `losses`.
 pub(super) fn of_part(part: &Part, losses: &mut Vec<Diagnostic>, cx: &mut Context) -> Option<Node> {
     let (config, lost) = decode::config_part(part, cx);
@@ -42,7 +38,7 @@ pub(super) fn machine(config: &Node, cx: &Context) -> Machine {
     let mut files = config.get("write_files").map(Node::items).unwrap_or_default().to_vec();
     for file in &mut files {
         if let Value::Map(entries) = &mut file.value {
-            entries.retain(|entry| FILE_KEYS.contains(&entry.key.as_str()));
+            entries.retain(|entry| decode::FILE_KEYS.contains(&entry.key.as_str()));
         }
     }
     let files = Node::map([("write_files", Node::list(files, config.span))], config.span);

@@ -9,10 +9,10 @@ use std::io::{self, Write};
 use std::path::{Component, Path, PathBuf};
 
 use crate::cli::output::unwritable;
+use crate::content_type::file_name;
 use crate::context::Context;
 use crate::decode::{self, Decoded};
 use crate::diagnostic::{Code, Diagnostic};
-use crate::lower::parts::file_name;
 use crate::machine::{File, Machine, Step};
 use crate::shape::Text;
 use crate::source::Span;

@@ -6,10 +6,10 @@ use crate::decode::Decoded;
 use crate::decode::fields::is_blank;
 use crate::decode::{Leftovers, Piece};
 use crate::lower::Spelling;
-use crate::lower::agentless::{self, BOOT_SCRIPT_PATH, SUDOERS_PATH};
-use crate::lower::ignition::{self, SETUP_SCRIPT_PATH, SETUP_UNIT_NAME, SSHD_DROPIN_PATH};
+use crate::lower::agentless::{self, BOOT_SCRIPT_PATH};
+use crate::lower::ignition::{self, SETUP_SCRIPT_PATH, SSHD_DROPIN_PATH};
 use crate::lower::runner::STATUS_PATH;
-use crate::machine::{File, Machine};
+use crate::machine::{File, Machine, SETUP_UNIT, SUDOERS_PATH};
 use crate::source::Span;
 use crate::target::{Format, System};
 use crate::yaml::{Node, typed};
@@ -89,7 +89,7 @@ fn undo_setup(machine: &mut Machine) -> Option<()> {
     let sample_text = file_at(&sample, SETUP_SCRIPT_PATH)?.text()?;
     let is_own = sample_text.starts_with(&text[..=head])
         && sample_text.lines().last() == lines.last().copied();
-    let unit = sample.units.iter().find(|unit| *unit.name == SETUP_UNIT_NAME)?;
+    let unit = sample.units.iter().find(|unit| *unit.name == SETUP_UNIT)?;
     machine.units.remove(machine.units.iter().position(|it| it == unit)?);
     machine.files.retain(|file| *file != script);
     is_own.then_some(())

@@ -16,10 +16,12 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::{Decoded, Run, unit_file};
 use crate::context::Context;
-use crate::lower::agentless::{BOOT_SCRIPT_PATH, BOOT_UNIT_NAME};
+use crate::lower::agentless::BOOT_SCRIPT_PATH;
 use crate::lower::parts::{OWN_SCRIPT_NAME, RUNCMD};
-use crate::lower::runner::{CLUSTER_API_UNIT_NAME, SCRIPT_PATH, UNIT_NAME};
-use crate::machine::{Dropin, FILE_MODE, File, Machine, Unit};
+use crate::lower::runner::SCRIPT_PATH;
+use crate::machine::{
+    BOOT_UNIT, CLUSTER_API_RUNNER_UNIT, Dropin, FILE_MODE, File, Machine, RUNNER_UNIT, Unit,
+};
 use crate::target::{Compression, Format, Provider, System, Target};
 
 /// Recovers what ucc lowered, if `decoded` is its output. `text` is that of the payload.
@@ -49,7 +51,7 @@ fn take_machinery(machine: &mut Machine) -> Vec<File> {
         machine.files.extract_if(.., |file| scripts.contains(&file.path.as_str())).collect();
     for unit in &mut machine.units {
         let is_own =
-            [UNIT_NAME, CLUSTER_API_UNIT_NAME, BOOT_UNIT_NAME].contains(&unit.name.as_str());
+            [RUNNER_UNIT, CLUSTER_API_RUNNER_UNIT, BOOT_UNIT].contains(&unit.name.as_str());
         if is_own
             && unit.content.as_ref().is_some_and(|text| scripts.iter().any(|it| text.contains(it)))
         {
@@ -58,7 +60,7 @@ fn take_machinery(machine: &mut Machine) -> Vec<File> {
         }
     }
     let is_spent = |unit: &Unit, name: &str| *unit == Unit { name: name.into(), ..Unit::default() };
-    machine.units.retain(|unit| !is_spent(unit, UNIT_NAME) && !is_spent(unit, BOOT_UNIT_NAME));
+    machine.units.retain(|unit| !is_spent(unit, RUNNER_UNIT) && !is_spent(unit, BOOT_UNIT));
     taken
 }
 

@@ -3,8 +3,8 @@
 use super::calls::{self, Call};
 use super::{file_at, targets};
 use crate::context::Context;
-use crate::lower::runner::{self, CLUSTER_API_UNIT_NAME, SCRIPT_PATH, UNIT_NAME};
-use crate::machine::{Action, Machine, Step, Unit};
+use crate::lower::runner::{self, SCRIPT_PATH};
+use crate::machine::{Action, CLUSTER_API_RUNNER_UNIT, Machine, RUNNER_UNIT, Step, Unit};
 use crate::source::{FileId, Span};
 use crate::target::Format;
 
@@ -61,7 +61,8 @@ pub(super) fn remove_runner(machine: &mut Machine, format: Format) {
     machine.files.retain(|file| runners.iter().all(|runner| runner.script != *file));
     let Some(content) = runners.first().map(|runner| &runner.unit.content) else { return };
     let is_runner = |unit: &&mut Unit| {
-        [UNIT_NAME, CLUSTER_API_UNIT_NAME].contains(&unit.name.as_str()) && unit.content == *content
+        [RUNNER_UNIT, CLUSTER_API_RUNNER_UNIT].contains(&unit.name.as_str())
+            && unit.content == *content
     };
     for unit in machine.units.iter_mut().filter(is_runner) {
         (unit.content, unit.enabled) = (None, None);

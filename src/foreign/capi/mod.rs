@@ -17,6 +17,7 @@ use super::{container_linux, ignition};
 use crate::catalog;
 use crate::context::Context;
 use crate::diagnostic::{Code, Diagnostic};
+use crate::machine::CLUSTER_API_RUNNER_UNIT;
 use crate::options::Options;
 use crate::source::FileId;
 use crate::target::Format;
@@ -47,9 +48,6 @@ const KEYS: [&str; 15] = [
     "ignition",
     "useExperimentalRetryJoin",
 ];
-
-/// The unit that runs the commands under Ignition. Templates order their own units by it.
-const KUBEADM_UNIT: &str = "kubeadm.service";
 
 /// One object on its way to a spec.
 struct Translation<'a> {
@@ -171,9 +169,10 @@ impl Translation<'_> {
         let is_cloud_config = self.format == Format::CloudConfig;
         // cloud-init drops the image's user when `users` does not name it, as Cluster API's never do.
         let drops_default_user = is_cloud_config && !users.is_empty();
-        let mentions_unit = find_text(config, &|text| text.contains(KUBEADM_UNIT)).is_some();
+        let mentions_unit =
+            find_text(config, &|text| text.contains(CLUSTER_API_RUNNER_UNIT)).is_some();
         let unit = (self.format == Format::Ignition || mentions_unit)
-            .then(|| map(span, [("name", text(KUBEADM_UNIT, span))]));
+            .then(|| map(span, [("name", text(CLUSTER_API_RUNNER_UNIT, span))]));
         let format_span = config.get("format").map_or(span, |format| format.span);
 
         let mut spec = map(
@@ -242,9 +241,10 @@ impl Translation<'_> {
         let config = container_linux::to_ignition(&source, is_strict, cx)?;
         let addition = ignition::to_spec(&config, "additional-config.ign", self.format, cx);
         let mut units = items(&addition, "units");
-        let own_unit = units.find(|unit| str_at(unit, "name") == Some(KUBEADM_UNIT));
+        let own_unit = units.find(|unit| str_at(unit, "name") == Some(CLUSTER_API_RUNNER_UNIT));
         if let Some(content) = own_unit.and_then(|unit| unit.get("content")) {
-            let message = format!("`{KUBEADM_UNIT}` runs the steps, so it cannot be replaced");
+            let message =
+                format!("`{CLUSTER_API_RUNNER_UNIT}` runs the steps, so it cannot be replaced");
             let fault = Diagnostic::error(Code::NOT_CARRIED_OVER, content.span, message);
             return cx.fail(fault.help("keep only what you add to the unit, under `dropins`"));
         }

@@ -1,16 +1,13 @@
 //! The runner: the script that runs the steps, and the unit that runs the script.
 
 use crate::instance::SED_SCRIPT;
-use crate::machine::{Action, File, Machine, Step, Unit};
+use crate::machine::{Action, File, Machine, Step, Unit, runner_unit};
 use crate::shell;
 use crate::target::Target;
 
 pub(crate) const SCRIPT_PATH: &str = "/var/lib/ucc/run";
 /// Emptied or removed, it makes the runner start over.
 pub(crate) const STATUS_PATH: &str = "/var/lib/ucc/status";
-pub(crate) const UNIT_NAME: &str = "ucc.service";
-/// Cluster API's name for the unit, which its templates extend and order themselves against.
-pub(crate) const CLUSTER_API_UNIT_NAME: &str = "kubeadm.service";
 
 /// Without default dependencies, multi-user.target does not wait for it, so a step may start a
 /// unit that comes after that target. `User` sets `HOME`. SELinux lets no unit run a file in
@@ -40,13 +37,10 @@ pub(crate) struct Runner {
 /// The runner of `machine`, unless it has no steps.
 pub(crate) fn runner(machine: &Machine, target: &Target) -> Option<Runner> {
     machine.steps.first()?;
-    let is_extended = |unit: &Unit| *unit.name == CLUSTER_API_UNIT_NAME && unit.content.is_none();
-    let name =
-        if machine.units.iter().any(is_extended) { CLUSTER_API_UNIT_NAME } else { UNIT_NAME };
     Some(Runner {
         script: File::new(SCRIPT_PATH, script(&machine.steps, target)).with_mode(0o700),
         unit: Unit {
-            name: name.into(),
+            name: runner_unit(&machine.units).into(),
             enabled: Some(true),
             content: Some(UNIT.into()),
             ..Unit::default()
