@@ -31,14 +31,56 @@ pub(crate) enum GunzipError {
     TooLarge,
 }
 
-/// Unpacks every member of a gzip stream.
-pub(crate) fn gunzip(bytes: &[u8]) -> Result<Vec<u8>, GunzipError> {
-    let mut plain = Vec::new();
-    flate2::read::MultiGzDecoder::new(bytes)
-        .take(limits::DECOMPRESSED_BYTES as u64 + 1)
-        .read_to_end(&mut plain)
-        .map_err(|_| GunzipError::Corrupt)?;
-    if plain.len() > limits::DECOMPRESSED_BYTES { Err(GunzipError::TooLarge) } else { Ok(plain) }
+impl GunzipError {
+    pub fn reason(self) -> &'static str {
+        match self {
+            Self::Corrupt => "it is not valid gzip",
+            Self::TooLarge => "it is over the limit of decompressed size",
+        }
+    }
+}
+
+/// What all the compressed data of one input may still grow to.
+#[derive(Debug, Default)]
+pub(crate) struct Budget {
+    spent: usize,
+}
+
+impl Budget {
+    pub fn is_exceeded(&self) -> bool {
+        self.spent > limits::DECOMPRESSED_BYTES
+    }
+
+    /// Unpacks every member, and gives what follows them too. NULs after a member are padding.
+    pub fn gunzip_start<'a>(
+        &mut self,
+        mut bytes: &'a [u8],
+    ) -> Result<(Vec<u8>, &'a [u8]), GunzipError> {
+        let mut plain = Vec::new();
+        loop {
+            let room = (limits::DECOMPRESSED_BYTES + 1).saturating_sub(self.spent);
+            let before = plain.len();
+            let mut member = flate2::bufread::GzDecoder::new(&mut bytes).take(room as u64);
+            let outcome = member.read_to_end(&mut plain);
+            self.spent += plain.len() - before;
+            if self.is_exceeded() {
+                return Err(GunzipError::TooLarge);
+            }
+            outcome.map_err(|_| GunzipError::Corrupt)?;
+            bytes = &bytes[bytes.iter().take_while(|byte| **byte == 0).count()..];
+            if !is_gzip(bytes) {
+                return Ok((plain, bytes));
+            }
+        }
+    }
+
+    /// Unpacks `bytes`, which must be gzip and nothing more.
+    pub fn gunzip(&mut self, bytes: &[u8]) -> Result<Vec<u8>, GunzipError> {
+        match self.gunzip_start(bytes)? {
+            (plain, []) => Ok(plain),
+            _ => Err(GunzipError::Corrupt),
+        }
+    }
 }
 
 /// The SHA-256 of `bytes`, in lower-case hex.

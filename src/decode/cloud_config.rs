@@ -5,9 +5,10 @@ use std::collections::BTreeMap;
 use serde_json::Value as Json;
 
 use super::document::{self, is_true, python_text, string};
-use super::encoding::{self, Budget};
+use super::encoding;
 use super::fields::{self, Misfit};
 use super::{Leftovers, Loss, LossKind, Piece};
+use crate::codec::Budget;
 use crate::machine::{Action, FILE_MODE, File, Machine, Owner, Step, User};
 use crate::shape::Text;
 use crate::shell;
@@ -109,7 +110,7 @@ fn content(item: &Node, budget: &mut Budget) -> Result<(Spanned<Vec<u8>>, bool),
         bytes = decoded.ok_or_else(|| fault("it is not valid, padded base64"))?.0;
     }
     if is_gzip && !bytes.is_empty() {
-        bytes = budget.gunzip(&bytes).map_err(fault)?;
+        bytes = budget.gunzip(&bytes).map_err(|error| fault(error.reason()))?;
     }
     Ok((span.with(bytes), is_base64 || is_gzip || item.get("content").and_then(string).is_none()))
 }

@@ -1,56 +1,9 @@
 //! Undoes encodings as leniently, and as strictly, as the consumers do.
 
-use std::io::Read;
-
 use base64::Engine;
 use base64::engine::general_purpose::{GeneralPurpose, NO_PAD};
 
-use crate::codec::{self, GunzipError};
-use crate::limits;
-
-/// What all the compressed data of one input may still grow to.
-#[derive(Debug, Default)]
-pub(super) struct Budget {
-    spent: usize,
-}
-
-impl Budget {
-    pub fn is_exceeded(&self) -> bool {
-        self.spent > limits::DECOMPRESSED_BYTES
-    }
-
-    /// Unpacks every member, and gives what follows them too. NULs after a member are padding.
-    pub fn gunzip_start<'a>(
-        &mut self,
-        mut bytes: &'a [u8],
-    ) -> Result<(Vec<u8>, &'a [u8]), GunzipError> {
-        let mut plain = Vec::new();
-        loop {
-            let room = (limits::DECOMPRESSED_BYTES + 1).saturating_sub(self.spent);
-            let before = plain.len();
-            let mut member = flate2::bufread::GzDecoder::new(&mut bytes).take(room as u64);
-            let outcome = member.read_to_end(&mut plain);
-            self.spent += plain.len() - before;
-            if self.is_exceeded() {
-                return Err(GunzipError::TooLarge);
-            }
-            outcome.map_err(|_| GunzipError::Corrupt)?;
-            bytes = &bytes[bytes.iter().take_while(|byte| **byte == 0).count()..];
-            if !codec::is_gzip(bytes) {
-                return Ok((plain, bytes));
-            }
-        }
-    }
-
-    /// Unpacks `bytes`, or says why that cannot be done.
-    pub fn gunzip(&mut self, bytes: &[u8]) -> Result<Vec<u8>, &'static str> {
-        match self.gunzip_start(bytes) {
-            Ok((plain, [])) => Ok(plain),
-            Err(GunzipError::TooLarge) => Err("it is over the limit of decompressed size"),
-            _ => Err("it is not valid gzip"),
-        }
-    }
-}
+use crate::codec;
 
 /// Base64 as Python reads it: foreign characters are skipped, and full padding ends the data.
 /// Gives the bytes, and whether the last group was complete.

@@ -3,8 +3,9 @@
 use std::collections::BTreeSet;
 
 use super::Piece;
-use super::encoding::{self, Budget};
+use super::encoding;
 use super::fields::{self, Misfit};
+use crate::codec::Budget;
 use crate::machine::{DIRECTORY_MODE, Directory, Dropin, File, Link, Machine, Owner, Unit, User};
 use crate::source::Spanned;
 use crate::yaml::{Entry, Node, Value};
@@ -83,7 +84,9 @@ pub(super) fn resource(
     fields::only(node, &["source", "compression", "verification"])?;
     let bytes = match fields::text(node, "compression")? {
         None => bytes,
-        Some(name) if *name == "gzip" => budget.gunzip(&bytes).map_err(fault)?,
+        Some(name) if *name == "gzip" => {
+            budget.gunzip(&bytes).map_err(|error| fault(error.reason()))?
+        }
         Some(name) => return Err(name.span.with("the only compression is `gzip`".into())),
     };
     Ok(Some(source.span.with(bytes)))

@@ -30,9 +30,9 @@ pub(crate) use extras::{absorb_packages, absorb_settings, encoded_secret};
 pub(crate) use model::{Decoded, Layer, Leftovers, Loss, LossKind, Part, Piece, Run};
 pub(crate) use units::unit_file;
 
-use self::encoding::Budget;
 use self::reader::Reader;
 use self::wrapping::{Kind, Payload};
+use crate::codec::Budget;
 use crate::context::Context;
 use crate::source::Input;
 use crate::target::Format;

@@ -1,7 +1,7 @@
 //! The state of one decoding: what has been found so far, and how much more may be.
 
-use super::encoding::Budget;
 use super::{Layer, Loss, LossKind};
+use crate::codec::Budget;
 use crate::context::Context;
 use crate::diagnostic::{Code, Diagnostic, grouped};
 use crate::limits;

@@ -105,7 +105,7 @@ fn decode(raw: &Spanned<Vec<u8>>, encoding: Encoding, cx: &mut Context) -> Optio
         return Some(bytes);
     }
     cx.charge(0, raw.span)?;
-    match codec::gunzip(&bytes) {
+    match codec::Budget::default().gunzip(&bytes) {
         Ok(bytes) => cx.charge(bytes.len(), raw.span).map(|()| bytes),
         Err(GunzipError::Corrupt) => cx.fail(refusal("a whole gzip stream")),
         Err(GunzipError::TooLarge) => {
