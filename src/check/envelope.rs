@@ -7,7 +7,7 @@ use super::files::first_line;
 use crate::content_type::file_name;
 use crate::content_type::{self, CLOUD_CONFIG, SCRIPT};
 use crate::context::Context;
-use crate::decode::{Decoded, Loss, LossKind, Part};
+use crate::decode::{Decoded, Layer, Loss, LossKind, Part};
 use crate::diagnostic::{Code, Diagnostic, Severity, grouped, nearest};
 use crate::options::Options;
 use crate::recognise::Kind;
@@ -95,8 +95,11 @@ pub(super) fn check(decoded: &Decoded, cx: &mut Context) {
                 .help("start the names with numbers of one width, such as `01-` and `02-`"),
         );
     }
-    let encodings = decoded.layers.iter().filter(|layer| layer.kind == "base64" && layer.depth < 2);
-    if encodings.count() == 2 && decoded.layers.get(1).is_some_and(|layer| layer.kind == "base64") {
+    let encodings =
+        decoded.layers.iter().filter(|layer| layer.kind == Layer::BASE64 && layer.depth < 2);
+    if encodings.count() == 2
+        && decoded.layers.get(1).is_some_and(|layer| layer.kind == Layer::BASE64)
+    {
         let message = "this user-data is in base64 twice, and the provider undoes that once";
         let cure = "give base64 only to a field that asks for it, such as `user_data_base64`";
         cx.report(Diagnostic::error(Code::DROPPED_AT_BOOT, Span::NONE, message).help(cure));
@@ -125,7 +128,7 @@ pub(crate) fn lacks_marker(name: &str, text: &str, cx: &mut Context) -> bool {
 /// Holds the payload against the provider's limit. Without a provider, that is only a note.
 pub(crate) fn size(name: &str, decoded: &Decoded, options: &Options, cx: &mut Context) {
     let provider = options.provider.unwrap_or(Provider::standard());
-    let is_bare_multipart = decoded.layers.iter().all(|layer| layer.kind != "gzip")
+    let is_bare_multipart = decoded.layers.iter().all(|layer| layer.kind != Layer::GZIP)
         && decoded.layers.iter().any(|layer| layer.kind.contains("multipart"));
     if provider.channel == Channel::Multipart && !is_bare_multipart {
         let message = format!("`{}` takes only uncompressed MIME multipart", provider.name);

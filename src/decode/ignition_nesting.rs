@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde_json::Value as Json;
 
 use super::reader::Reader;
-use super::{fields, ignition};
+use super::{Layer, fields, ignition};
 use crate::source::{Span, text};
 use crate::yaml::{self, Node, Value, typed};
 
@@ -70,7 +70,7 @@ fn parse(span: Span, reader: &mut Reader) -> Option<Node> {
 fn carried(resource: &Node, depth: usize, reader: &mut Reader) -> Option<Option<Node>> {
     let source = resource.get("source").and_then(Node::as_str);
     let Some(url) = source.filter(|url| url.starts_with("data:")) else { return Some(None) };
-    let mut depth = reader.enter("data URL", url.len(), depth)?;
+    let mut depth = reader.enter(Layer::DATA_URL, url.len(), depth)?;
     let outcome = ignition::resource(resource, &mut reader.budget);
     reader.within_budget()?;
     let bytes = match outcome {
@@ -82,7 +82,7 @@ fn carried(resource: &Node, depth: usize, reader: &mut Reader) -> Option<Option<
     };
     if fields::text(resource, "compression").is_ok_and(|name| name.is_some()) {
         let size = super::encoding::data_url(url).map_or(0, |packed| packed.len());
-        depth = reader.enter("gzip", size, depth)?;
+        depth = reader.enter(Layer::GZIP, size, depth)?;
     }
     let span = reader.reveal("inner config", &text::normalise(&String::from_utf8_lossy(&bytes)));
     open(span, bytes.len(), depth, reader).map(Some)

@@ -39,9 +39,7 @@ pub(crate) struct Decoded {
 impl Decoded {
     /// Bytes of payload, as a provider counts them: inside any base64 or JSON of the transport.
     pub fn size(&self) -> usize {
-        let is_transport =
-            |kind: &str| ["base64", "JSON", "AWS CLI text", "data URL"].contains(&kind);
-        self.layers.iter().find(|layer| !is_transport(&layer.kind)).map_or(0, |layer| layer.size)
+        self.layers.iter().find(|layer| !layer.is_transport()).map_or(0, |layer| layer.size)
     }
 
     /// `machine` and `unmatched` together, so that a review misses nothing.
@@ -72,6 +70,19 @@ pub(crate) struct Layer {
     pub size: usize,
     /// How many layers lie around it.
     pub depth: usize,
+}
+
+impl Layer {
+    pub const GZIP: &str = "gzip";
+    pub const BASE64: &str = "base64";
+    pub const JSON: &str = "JSON";
+    pub const AWS_TEXT: &str = "AWS CLI text";
+    pub const DATA_URL: &str = "data URL";
+
+    /// Whether it only carries the payload to or from a provider.
+    fn is_transport(&self) -> bool {
+        [Self::BASE64, Self::JSON, Self::AWS_TEXT, Self::DATA_URL].contains(&self.kind.as_str())
+    }
 }
 
 /// One document for cloud-init. A blob without MIME is its own only part.

@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::mime::{self, Entity};
 use super::reader::{Reader, first_line};
 use super::wrapping::Payload;
-use super::{LossKind, Part, document, encoding};
+use super::{Layer, LossKind, Part, document, encoding};
 use crate::content_type::{self, ARCHIVE, CLOUD_CONFIG};
 use crate::limits;
 use crate::shape::Text;
@@ -130,13 +130,13 @@ impl Splitter<'_, '_> {
             _ => as_python_bytes(raw),
         };
         if transfer == "base64" {
-            depth = self.reader.enter("base64", raw.len(), depth)?;
+            depth = self.reader.enter(Layer::BASE64, raw.len(), depth)?;
         }
         let mut exposed = Some(raw.to_owned()).filter(|_| transfer != "base64");
         let mut declared = part.declared_type.as_deref().map_or("text/plain", |it| it).to_owned();
         let is_compressed = GZIP_TYPES.contains(&declared.as_str());
         if is_compressed {
-            depth = self.reader.enter("gzip", bytes.len(), depth)?;
+            depth = self.reader.enter(Layer::GZIP, bytes.len(), depth)?;
             let Ok(plain) = self.reader.budget.gunzip(&bytes) else {
                 self.reader.within_budget()?;
                 let fault = "a gzip part does not unpack, so cloud-init gives up on all parts";

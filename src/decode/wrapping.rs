@@ -3,7 +3,7 @@
 use serde_json::Value as Json;
 
 use super::reader::{Reader, first_line};
-use super::{LossKind, encoding, mime};
+use super::{Layer, LossKind, encoding, mime};
 use crate::codec::{self, GunzipError};
 use crate::content_type;
 use crate::diagnostic::{Code, Diagnostic};
@@ -57,10 +57,10 @@ pub(super) fn unwrap(input: &Input, reader: &mut Reader) -> Option<Payload> {
     let mut faults = Vec::new();
     loop {
         if codec::is_gzip(&bytes) {
-            if reader.layers.last().is_some_and(|layer| layer.kind == "gzip") {
+            if reader.layers.last().is_some_and(|layer| layer.kind == Layer::GZIP) {
                 faults.push(("it is compressed twice", "compress it once"));
             }
-            depth = reader.enter("gzip", bytes.len(), depth)?;
+            depth = reader.enter(Layer::GZIP, bytes.len(), depth)?;
             bytes = gunzip(&bytes, &mut faults, reader)?;
             continue;
         }
@@ -87,7 +87,7 @@ pub(super) fn unwrap(input: &Input, reader: &mut Reader) -> Option<Payload> {
             let cure = "save it as UTF-8 without a byte-order mark";
             faults.push(("it is saved as UTF-16 or with a byte-order mark", cure));
         }
-        if kind == Kind::Ignition && reader.layers.iter().any(|layer| layer.kind == "gzip") {
+        if kind == Kind::Ignition && reader.layers.iter().any(|layer| layer.kind == Layer::GZIP) {
             let cure = "wrap it in `ignition.config.replace`, with `compression: gzip`";
             faults.push(("it is gzipped, which only Akamai and VMware undo", cure));
         }
@@ -140,10 +140,10 @@ fn look_at(text: &str) -> Found {
         return look_at_json(body);
     }
     if let Ok(inner) = encoding::data_url(body) {
-        return Found::Wrapping("data URL", inner);
+        return Found::Wrapping(Layer::DATA_URL, inner);
     }
     if let Some(value) = body.lines().take(2).find_map(|line| line.strip_prefix("USERDATA\t")) {
-        return Found::Wrapping("AWS CLI text", value.into());
+        return Found::Wrapping(Layer::AWS_TEXT, value.into());
     }
     // A few words are valid base64 too, but of neither gzip nor text.
     let is_sound =
@@ -152,7 +152,7 @@ fn look_at(text: &str) -> Found {
     // Base64 that lost its end is still told from its start.
     let cut_short = || codec::unbase64(body.as_bytes().split_last()?.1).filter(is_sound);
     let inner = inner.or_else(|| cut_short().filter(|inner| codec::is_gzip(inner)));
-    inner.map_or(Found::Nothing, |inner| Found::Wrapping("base64", inner))
+    inner.map_or(Found::Nothing, |inner| Found::Wrapping(Layer::BASE64, inner))
 }
 
 /// The gzip inside the script with which ucc compresses the format `shell`.
@@ -173,7 +173,7 @@ fn look_at_json(body: &str) -> Found {
     }
     let inside = POINTERS.iter().find_map(|pointer| json.pointer(pointer));
     match inside.or(Some(&json).filter(|json| json.is_string())) {
-        Some(value) => Found::Wrapping("JSON", value.as_str().unwrap_or_default().into()),
+        Some(value) => Found::Wrapping(Layer::JSON, value.as_str().unwrap_or_default().into()),
         None => Found::Nothing,
     }
 }

@@ -92,7 +92,7 @@ fn load(name: &Text, spec: &Spec, target: &Target, cx: &mut Context) -> Option<N
         );
         return cx.fail(fault.suggest(name, catalog::snippet_names()));
     };
-    let file = cx.sources.add_built_in(&format!("snippet {name}"), text);
+    let file = cx.sources.add_snippet(name, text);
     cx.sources.set_included_at(file, name.span);
     let mut tree = yaml::document(cx, file)?;
     let supports =

@@ -119,10 +119,20 @@ impl Sources {
     }
 
     /// Adds a text of ucc's own.
-    pub fn add_built_in(&mut self, name: &str, text: &str) -> FileId {
+    fn add_built_in(&mut self, name: &str, text: &str) -> FileId {
         let file = self.add(format!("<{name}>"), None, text);
         self.0[file.index()].kind = Kind::BuiltIn;
         file
+    }
+
+    pub fn add_snippet(&mut self, name: &str, text: &str) -> FileId {
+        self.add_built_in(&format!("snippet {name}"), text)
+    }
+
+    /// The name of the snippet in which `span` lies.
+    pub fn snippet_at(&self, span: Span) -> Option<&str> {
+        let source = self.get(span.file).filter(|source| source.kind == Kind::BuiltIn)?;
+        source.name.strip_prefix("<snippet ")?.strip_suffix('>')
     }
 
     /// Whether `span` lies in a text of ucc's own, such as a snippet.

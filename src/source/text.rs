@@ -1,5 +1,11 @@
 //! Turns bytes, as editors and shells save them, into text with LF line ends.
 
+// Characters that word processors and web pages put in.
+pub(crate) const SPACES: &[char] = &['\u{a0}', '\u{2007}', '\u{202f}', '\u{3000}'];
+pub(crate) const INVISIBLE: &[char] = &['\u{200b}', '\u{2060}', '\u{feff}'];
+pub(crate) const QUOTES: &[char] = &['\u{2018}', '\u{2019}', '\u{201c}', '\u{201d}', '\u{201e}'];
+pub(crate) const DASHES: &[char] = &['\u{2013}', '\u{2014}', '\u{2212}'];
+
 /// Why bytes are not text that ucc can read.
 #[derive(Debug, PartialEq)]
 pub(crate) struct NotText {

@@ -3,13 +3,8 @@
 use super::{Node, Style, Value};
 use crate::diagnostic::{Code, Diagnostic};
 use crate::limits;
+use crate::source::text::{DASHES, INVISIBLE, QUOTES, SPACES};
 use crate::source::{FileId, Span};
-
-// Characters that word processors and web pages put in.
-const SPACES: &[char] = &['\u{a0}', '\u{2007}', '\u{202f}', '\u{3000}'];
-const INVISIBLE: &[char] = &['\u{200b}', '\u{2060}', '\u{feff}'];
-const QUOTES: &[char] = &['\u{2018}', '\u{2019}', '\u{201c}', '\u{201d}', '\u{201e}'];
-const DASHES: &[char] = &['\u{2013}', '\u{2014}', '\u{2212}'];
 
 /// Each kind with its name, and what was meant.
 const LOOKALIKES: &[(&[char], &str, &str)] = &[
@@ -19,6 +14,16 @@ const LOOKALIKES: &[(&[char], &str, &str)] = &[
     (DASHES, "a long dash", "`-`"),
     (&['\u{ff1a}'], "a full-width colon", "`:`"),
 ];
+
+const NOT_YAML: &str = "this is not valid YAML: ";
+const COMPLEX_KEY: &str = "this key is a list or a map";
+
+/// Why no reader takes the text that `fault` is about. Nothing if it is valid YAML that is over
+/// one of ucc's limits, or that has a list as a key.
+pub(crate) fn why_invalid(fault: &Diagnostic) -> Option<&str> {
+    let is_valid = fault.code == Code::LIMIT_EXCEEDED || fault.message == COMPLEX_KEY;
+    (!is_valid).then(|| fault.message.trim_start_matches(NOT_YAML))
+}
 
 /// An error about the first character of `text` that only looks like YAML's own.
 pub(crate) fn lookalike(text: &str, span: Span) -> Option<Diagnostic> {
@@ -73,7 +78,7 @@ pub(super) fn syntax_error(text: &str, file: FileId, offset: usize, reason: &str
     if let Some(fault) = lookalike(line, span).or_else(|| lookalike(line_above, span)) {
         return fault;
     }
-    Diagnostic::error(Code::YAML_SYNTAX, span, format!("this is not valid YAML: {reason}"))
+    Diagnostic::error(Code::YAML_SYNTAX, span, format!("{NOT_YAML}{reason}"))
         .help(likely_cure(text, line, reason))
 }
 
@@ -100,7 +105,7 @@ pub(super) fn key_is_not_text(text: &str, key: Span) -> Diagnostic {
     let is_template = text.get(key.range()).is_some_and(|typed| typed.starts_with('{'));
     let message = match is_template {
         true => "YAML reads a value that starts with `{{` as a map inside a map",
-        false => "this key is a list or a map",
+        false => COMPLEX_KEY,
     };
     Diagnostic::error(Code::YAML_SYNTAX, key, message).help("put the whole value in quotes")
 }

@@ -8,10 +8,6 @@ use crate::check::shell::{self, Command};
 use crate::check::subject::Subject;
 use crate::context::Context;
 use crate::diagnostic::{Code, Diagnostic};
-use crate::source::Span;
-
-/// The start of a built-in snippet's source name.
-const SNIPPET: &str = "<snippet ";
 
 pub(super) fn check(subject: &Subject, cx: &mut Context) {
     let steps = subject.commands().filter(|(it, _)| matches!(it.stage, Stage::Step(_)));
@@ -37,16 +33,13 @@ pub(super) fn check(subject: &Subject, cx: &mut Context) {
 
 /// Each effect of ucc's own steps, with what a message calls its origin.
 fn already_done(subject: &Subject, cx: &Context) -> BTreeMap<String, String> {
-    let snippet = |span: Span| {
-        let name = cx.sources.get(span.file)?.name.strip_prefix(SNIPPET)?;
-        Some(format!("the snippet `{}`", name.trim_end_matches('>')))
-    };
     let mut done = BTreeMap::new();
     for step in subject.steps() {
         let Some(text) = step.text().filter(|text| !is_users(text.span, cx)) else { continue };
         if *step.name == "kubeadm" {
             done.insert("kubeadm".into(), "the `kubernetes` block".into());
-        } else if let Some(doer) = snippet(text.span.or(step.name.span)) {
+        } else if let Some(snippet) = cx.sources.snippet_at(text.span.or(step.name.span)) {
+            let doer = format!("the snippet `{snippet}`");
             let effects = shell::scan(text).commands.iter().flat_map(effects).collect::<Vec<_>>();
             done.extend(effects.into_iter().map(|effect| (effect, doer.clone())));
         }

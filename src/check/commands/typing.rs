@@ -5,6 +5,7 @@ use crate::check::shell::{self, Fault};
 use crate::context::Context;
 use crate::diagnostic::{Code, Diagnostic, Severity};
 use crate::source::Span;
+use crate::source::text::{DASHES, INVISIBLE, QUOTES, SPACES};
 
 /// Reports each unquoted command whose tail YAML takes for a comment. True if that breaks a quote.
 pub(super) fn cut_at_hash(script: &Script, cx: &mut Context) -> bool {
@@ -67,12 +68,14 @@ pub(super) fn lookalikes(script: &Script, cx: &mut Context) {
         bare.char_indices().find_map(|(at, c)| {
             let (name, meant) = match c {
                 '\u{2018}' => ("a curly quote", "`'`"),
-                '\u{201c}' | '\u{201d}' | '\u{201e}' => ("a curly quote", "`\"`"),
-                '\u{2013}' | '\u{2014}' | '\u{2212}' if at == 0 && bare.len() > c.len_utf8() => {
+                // This one is an apostrophe too.
+                '\u{2019}' => return None,
+                _ if QUOTES.contains(&c) => ("a curly quote", "`\"`"),
+                _ if DASHES.contains(&c) && at == 0 && bare.len() > c.len_utf8() => {
                     ("a long dash", "`-` or `--`")
                 }
-                '\u{a0}' | '\u{2007}' | '\u{202f}' | '\u{3000}' => ("an unusual space", "a space"),
-                '\u{200b}' | '\u{2060}' | '\u{feff}' => ("an invisible character", "nothing"),
+                _ if SPACES.contains(&c) => ("an unusual space", "a space"),
+                _ if INVISIBLE.contains(&c) => ("an invisible character", "nothing"),
                 _ => return None,
             };
             Some((word.range.start + at, c, name, meant))

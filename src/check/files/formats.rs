@@ -80,14 +80,7 @@ fn json(text: &str, _: &Content, _: &mut Context) -> Option<Fault> {
 
 fn yaml(text: &str, content: &Content, cx: &mut Context) -> Option<Fault> {
     match yaml::parse(text, FileId::NONE) {
-        // ucc's limits, and its refusal of lists as keys, are not YAML's.
-        Err(fault) if fault.code == Code::LIMIT_EXCEEDED || fault.message.contains("key is a") => {
-            None
-        }
-        Err(fault) => {
-            let reason = fault.message.trim_start_matches("this is not valid YAML: ");
-            Some((fault.span, reason.to_owned(), fault.help))
-        }
+        Err(fault) => Some((fault.span, yaml::why_invalid(&fault)?.to_owned(), fault.help)),
         Ok(parsed) => {
             for fault in parsed.faults.into_iter().filter(|it| it.code == Code::DUPLICATE_KEY) {
                 let at = content.excerpt.at(fault.span.range(), cx);
