@@ -3,6 +3,7 @@
 pub(crate) mod content;
 mod downloads;
 mod entries;
+mod fragments;
 mod instance;
 mod interference;
 mod late;
@@ -64,6 +65,7 @@ pub(crate) fn machine(
     let appends: Vec<_> = machine.files.extract_if(.., extends_own).collect();
     machine.files.extend(own.into_iter().chain(appends));
     paths::check(&mut machine, &downloads, target, cx);
+    fragments::check(&machine, &downloads, cx);
     entries::add_parents_in_homes(&mut machine, &downloads, target);
 
     // The remote ones first, as one of them may lie below another mount.

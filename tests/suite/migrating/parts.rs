@@ -120,6 +120,29 @@ fn a_fragment_extends_users_and_units_and_the_rest_goes_to_ignition() {
 }
 
 #[test]
+fn what_a_fragment_leaves_to_ignition_replaces_nothing() {
+    let own = json!({"files": [{"path": "/etc/a"}], "users": [{"name": "ops"}], "hostname": "a"});
+    let build = |section: &str, list: &str, entry: Value| {
+        let fragment = json!({"ignition": {"version": "3.3.0"}, section: {list: [entry]}});
+        with_part(own.clone(), FRAGMENT, &fragment.to_string()).build(&[])
+    };
+    let remote = json!({"source": "https://a.example/a"});
+    for (list, entry) in [
+        ("files", json!({"path": "/etc/a", "contents": remote})),
+        ("links", json!({"path": "/etc/a", "target": "/etc/b", "hard": true})),
+        ("directories", json!({"path": "/etc/a", "overwrite": true})),
+    ] {
+        let stderr = build("storage", list, entry).refused("part-conflict");
+        assert!(stderr.contains("`team` would replace `/etc/a`"), "{stderr}");
+    }
+    build("passwd", "users", json!({"name": "ops", "shouldExist": false})).refused("part-conflict");
+    let runner = json!({"path": "/var/lib/ucc/run", "contents": remote});
+    build("storage", "files", runner).refused("path-conflict");
+    build("storage", "files", json!({"path": "/etc/a", "append": [remote]})).bytes();
+    build("storage", "files", json!({"path": "/etc/b", "contents": remote})).bytes();
+}
+
+#[test]
 fn a_fragment_is_checked() {
     let build = |text: &str| with_part(json!({}), FRAGMENT, text).build(&[]);
     build(r#"{"ignition": {"version": "3.3.0"}, "storage": {"file": []}}"#).refused("unknown-key");
