@@ -30,11 +30,13 @@ type Parser = fn(&str, &Content, &mut Context) -> Option<Fault>;
 pub(super) fn check(content: &Content, cx: &mut Context) {
     let path = content.file.path.as_str();
     let within = |folder| path::is_within(path, folder);
+    let is_strict = STRICT.into_iter().any(within);
     let (language, parse): (_, Parser) = match path::extension(path) {
         "toml" => ("TOML", toml),
         "conf" if within("/etc/crio") || within("/etc/containers") && !path.contains("mounts") => {
             ("TOML", toml)
         }
+        "json" if !is_strict && is_json_dialect(content.excerpt.text) => return,
         "json" | "conflist" => ("JSON", json),
         "conf" if within("/etc/cni") => ("JSON", json),
         "yaml" | "yml" => ("YAML", yaml),
@@ -50,10 +52,18 @@ pub(super) fn check(content: &Content, cx: &mut Context) {
         return;
     }
     let span = content.excerpt.at(span.range(), cx);
-    let severity = if STRICT.into_iter().any(within) { Severity::Error } else { Severity::Warning };
+    let severity = if is_strict { Severity::Error } else { Severity::Warning };
     let message = format!("`{path}` is not valid {language}: {reason}");
     let cure = cure.unwrap_or_else(|| "check the quotes, commas and brackets up to here".into());
     cx.report(Diagnostic::new(severity, Code::BROKEN_FILE, span, message).help(cure));
+}
+
+/// Whether `text` is meant as JSON with comments, or as one value a line.
+fn is_json_dialect(text: &str) -> bool {
+    let mut lines = text.lines().map(str::trim).filter(|line| !line.is_empty());
+    let is_record = |line| serde_json::from_str::<serde_json::Value>(line).is_ok();
+    lines.clone().all(is_record)
+        || lines.any(|line| line.starts_with("//") || line.starts_with("/*"))
 }
 
 /// `text` with digits for each instance value. They pass wherever the real value could.

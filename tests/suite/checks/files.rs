@@ -130,7 +130,10 @@ fn broken_toml_json_and_yaml() {
     finds(&file("/etc/containerd/config.toml", "[a]\n[a]"), &["error[broken-file] a]"]);
     finds(&file("/etc/docker/daemon.json", "{\n  \"a\": 1,\n}"), &["error[broken-file] }"]);
     finds(&file("/etc/kubernetes/a.yaml", "a: 1\nb: c: d"), &["error[broken-file] : d"]);
-    finds(&file("/opt/a.json", "// a dialect\n{}"), &["warning[broken-file] //"]);
+    finds(&file("/opt/a.json", "{'a': 1}"), &["warning[broken-file] 'a'"]);
+    finds(&file("/etc/docker/daemon.json", "// no dialect\n{}"), &["error[broken-file] //"]);
+    passes(&file("/opt/a.json", "// a dialect\n{}"));
+    passes(&file("/opt/a.json", "{\"a\": 1}\n{\"a\": 2}"));
     finds(&file("/opt/a.yaml", "a: 1\na: 2"), &["warning[duplicate-key] a: 2"]);
     passes(&file("/opt/a.yaml", "a: !Ref b\n---\nname: ${{ instance.hostname }}"));
     passes(&file("/opt/a.yaml", "{{- range . }}\na: {{ .b }}\n{{- end }}"));
