@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use anstream::{AutoStream, ColorChoice};
 
 use crate::context::Context;
-use crate::diagnostic::{Code, Severity};
+use crate::diagnostic::{Code, Diagnostic, Severity};
 use crate::options::Options;
 use crate::render::{self, MessageFormat};
 use crate::source::Input;
@@ -78,7 +78,14 @@ impl Console {
 
     /// Refuses the way that the command was called.
     pub fn usage(&self, message: &str) -> Status {
-        let _ = writeln!(io::stderr(), "error: {message}\n\nFor more information, try '--help'.");
+        if self.format == MessageFormat::Human {
+            let _ =
+                writeln!(io::stderr(), "error: {message}\n\nFor more information, try '--help'.");
+        } else {
+            let mut cx = Context::default();
+            cx.report(Diagnostic::error(Code::BAD_USAGE, Span::NONE, message).help("try `--help`"));
+            self.report(&cx);
+        }
         Status::Usage
     }
 }

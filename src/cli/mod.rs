@@ -60,7 +60,10 @@ enum Command {
 
 /// Does what the `ucc` command does, with this process's arguments and standard streams.
 pub fn run_command_line() -> ExitCode {
-    let cli = Cli::parse();
+    let cli = match Cli::try_parse() {
+        Ok(cli) => cli,
+        Err(error) => return ExitCode::from(refuse(&error) as u8),
+    };
     let console = &Console::new(cli.message_format);
     let status: Status = match cli.command {
         Command::Build(args) => build::run(args, console),
@@ -80,4 +83,19 @@ pub fn run_command_line() -> ExitCode {
         Command::Manual(args) => manual::manual(args, console),
     };
     ExitCode::from(status as u8)
+}
+
+/// Shows what is wrong with the arguments in the format that they ask for, or shows the help.
+fn refuse(error: &clap::Error) -> Status {
+    // The parser has stopped at the fault, which may stand before the format.
+    let arguments: Vec<_> =
+        std::env::args_os().map(|it| it.to_string_lossy().into_owned()).collect();
+    let words = arguments.iter().flat_map(|argument| argument.splitn(2, '='));
+    let name = words.skip_while(|word| *word != "--message-format").nth(1);
+    let format = name.and_then(MessageFormat::named).filter(|it| *it != MessageFormat::Human);
+    let Some(format) = format.filter(|_| error.use_stderr()) else { error.exit() };
+    let text = error.to_string();
+    let is_fault = |line: &&str| !line.starts_with("Usage:") && !line.starts_with("For more");
+    let words = text.lines().take_while(is_fault).flat_map(str::split_whitespace);
+    Console::new(format).usage(words.collect::<Vec<_>>().join(" ").trim_start_matches("error: "))
 }

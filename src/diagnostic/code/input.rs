@@ -1,7 +1,8 @@
-//! Faults in files, YAML, variables and includes.
+//! Faults in arguments, files, YAML, variables and includes.
 
 codes! {
     "input.md";
+    BAD_USAGE = "bad-usage",
     UNREADABLE_FILE = "unreadable-file",
     UNWRITABLE_FILE = "unwritable-file",
     OUTSIDE_ROOT = "outside-root",

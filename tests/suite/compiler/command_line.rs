@@ -67,6 +67,10 @@ fn bad_usage_is_status_2() {
     for options in calls {
         let run = project.build(options);
         assert_eq!((run.status, run.stdout.len()), (2, 0), "{options:?}");
+        let run = project.build(&[options, &["--message-format=json"]].concat());
+        let fault: Value = serde_json::from_str(&run.stderr).unwrap();
+        assert_eq!((run.status, &fault["code"]), (2, &json!("bad-usage")));
+        assert!(fault["message"].as_str().unwrap().contains(options[0]), "{fault}");
     }
 }
 

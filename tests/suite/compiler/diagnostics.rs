@@ -50,7 +50,8 @@ fn each_fixture_prints_its_diagnostic() {
             args => (args, Vec::new()),
         };
         let run = Run::of(command_in(&folder).args(args), &stdin);
-        if !run.codes().contains(&code.as_str()) {
+        let is_in_json = run.stderr.contains(&format!(r#""code":"{code}""#));
+        if !run.codes().contains(&code.as_str()) && !is_in_json {
             wrong.push(format!("{code} is not among:\n{}", run.stderr));
         } else if is_blessed(&code) {
             fs::write(path, format!("{call}\n{}", run.stderr)).unwrap();
