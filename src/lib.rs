@@ -24,6 +24,7 @@ mod url;
 
 // Reading, and the models.
 mod content_type;
+mod given;
 mod instance;
 mod machine;
 mod merge_rule;

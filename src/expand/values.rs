@@ -1,15 +1,13 @@
-//! Values from outside the spec, in rising order: files, the environment, and `--set`.
+//! Values from outside the spec, and which of them it declares.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use crate::context::Context;
 use crate::diagnostic::{Code, Diagnostic, Severity};
+use crate::given::{self, Origin};
 use crate::options::Options;
-use crate::shape::{Named, Shape};
 use crate::source::Span;
-use crate::yaml::{self, Node};
-
-const ENVIRONMENT_PREFIX: &str = "UCC_VAR_";
+use crate::yaml::Node;
 
 /// A value for a variable.
 #[derive(Clone)]
@@ -22,10 +20,6 @@ pub(super) struct Value {
 impl Value {
     pub fn typed(node: &Node) -> Self {
         Self { node: node.clone(), is_raw: false }
-    }
-
-    fn raw(text: &str) -> Self {
-        Self { node: Node::text(text, Span::NONE), is_raw: true }
     }
 }
 
@@ -41,45 +35,27 @@ pub(super) struct Given {
 
 impl Given {
     pub fn read(options: &Options, cx: &mut Context) -> Option<Self> {
-        let errors = cx.errors();
         let mut given = Self::default();
-        let read = |path: &std::path::PathBuf| {
-            let file = cx.read_values(path, Span::NONE)?;
-            yaml::document(cx, file)
-        };
-        let files: Vec<Node> = options.values.iter().filter_map(read).collect();
-        // One values file may well serve several specs.
-        let maps = files.iter().map(|map| (map, Severity::Warning));
-        for (map, severity) in
-            maps.chain(options.inline_values.iter().map(|map| (map, Severity::Error)))
-        {
-            let entries = if map.is_null() { None } else { Named::<Node>::read(map, cx) };
-            for (name, node) in entries.unwrap_or_default().0 {
-                if let Some(fault) = yaml::lookalike(&name, name.span) {
-                    cx.report(fault);
-                }
-                given.expected.push((name.to_string(), name.span, severity));
-                given.values.extend((!node.is_null()).then(|| (name.value, Value::typed(&node))));
+        for given::Given { name, mut node, origin } in given::all(options, cx)? {
+            let if_unused = match origin {
+                Origin::Environment => continue,
+                Origin::OwnEnvironment => None,
+                // One values file may well serve several specs.
+                Origin::ValuesFile => Some(Severity::Warning),
+                Origin::Inline | Origin::Set | Origin::SetFile => Some(Severity::Error),
+            };
+            given
+                .expected
+                .extend(if_unused.map(|severity| (name.to_string(), name.span, severity)));
+            if let Some(text) = node.as_str().filter(|_| origin == Origin::SetFile) {
+                node = Node::text(without_lone_line_break(text), node.span);
             }
-        }
-        for (name, text) in &options.environment {
-            let name = name.strip_prefix(ENVIRONMENT_PREFIX);
-            given.values.extend(name.map(|name| (name.to_owned(), Value::raw(text))));
-        }
-        let mut set = options.set.clone();
-        for (name, path) in &options.set_file {
-            let file = cx.read_values(path, Span::NONE);
-            set.extend(
-                file.map(|file| (name.clone(), without_lone_line_break(&cx.sources[file].text))),
-            );
-        }
-        for (name, text) in set {
-            given.expected.push((name.clone(), Span::NONE, Severity::Error));
-            given.values.insert(name, Value::raw(&text));
+            let is_raw = !matches!(origin, Origin::ValuesFile | Origin::Inline);
+            given.values.extend((!node.is_null()).then_some((name.value, Value { node, is_raw })));
         }
         given.expected.retain(|(name, ..)| !options.declared_elsewhere.contains(name));
         given.secret = options.secret_variables.clone();
-        (cx.errors() == errors).then_some(given)
+        Some(given)
     }
 
     /// Notes that `name` is declared, and gives its value.

@@ -7,45 +7,29 @@ use super::substitute::{self, Reason, Refusal};
 use crate::context::Context;
 use crate::diagnostic::mask::is_secret_name;
 use crate::diagnostic::{Code, Diagnostic, nearest, quoted_list};
+use crate::given::{self, Given, Origin};
 use crate::limits;
 use crate::options::Options;
-use crate::shape::{Named, Shape};
 use crate::source::{FileId, Span};
-use crate::yaml::{self, Node, Value, typed};
+use crate::yaml::{Node, Value, typed};
 
 /// The line that marks a file which clusterctl has written, and so must not be substituted again.
 pub(super) const SUBSTITUTED_COMMENT: &str = "# ucc: substituted";
 /// How many of the missing names get a mark in the source. The message lists them all.
 const MARKED_NAMES: usize = 5;
 
-/// In rising order: `--values`, the environment, `UCC_VAR_NAME`, `--set` and `--set-file`.
+/// Every value as text. As for clusterctl, all of the environment counts.
 pub(super) struct Values(BTreeMap<String, String>);
 
 impl Values {
     pub fn read(options: &Options, cx: &mut Context) -> Option<Self> {
-        let mut values = BTreeMap::new();
-        let mut documents = Vec::new();
-        for path in &options.values {
-            let file = cx.read_values(path, Span::NONE)?;
-            documents.push(yaml::document(cx, file)?);
-        }
-        for document in documents.iter().chain(&options.inline_values).filter(|it| !it.is_null()) {
-            let named = Named::<Option<Node>>::read(document, cx)?;
-            for (name, node) in named.0 {
-                values.insert(name.value, node.as_ref().map(as_typed).unwrap_or_default());
-            }
-        }
-        values.extend(options.environment.clone());
-        values.extend(options.environment.iter().filter_map(|(name, value)| {
-            Some((name.strip_prefix("UCC_VAR_")?.to_owned(), value.clone()))
-        }));
-        values.extend(options.set.iter().cloned());
-        for (name, path) in &options.set_file {
-            let file = cx.read_text(path, Span::NONE)?;
+        let entry = |Given { name, node, origin }| {
+            let text = as_typed(&node);
             // As `NAME=$(cat FILE)` would: a final line break would end a quoted YAML value.
-            values.insert(name.clone(), cx.sources[file].text.trim_end_matches('\n').to_owned());
-        }
-        Some(Self(values))
+            let is_file = origin == Origin::SetFile;
+            (name.value, if is_file { text.trim_end_matches('\n').to_owned() } else { text })
+        };
+        Some(Self(given::all(options, cx)?.into_iter().map(entry).collect()))
     }
 
     /// The value of `name`, unless it is empty.
@@ -99,6 +83,7 @@ impl Values {
 /// A list or a map becomes one line, which a template can place after a key.
 fn as_typed(node: &Node) -> String {
     match &node.value {
+        _ if node.is_null() => String::new(),
         Value::Scalar(text, _) => text.clone(),
         _ => typed::to_json(node).to_string(),
     }
