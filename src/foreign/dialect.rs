@@ -68,7 +68,7 @@ impl Dialect {
             let fault = Diagnostic::new(severity, Code::UNKNOWN_KEY, key.span, message);
             return cx.fail(fault.suggest(key, known.iter().map(|(name, _)| name.as_str())));
         };
-        if super::tree::is_empty(value) {
+        if value.is_empty() {
             return None;
         }
         if shape.as_str() == Some("refused") {

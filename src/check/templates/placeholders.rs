@@ -6,13 +6,13 @@
 use std::collections::BTreeSet;
 
 use crate::check::excerpt::{Excerpt, is_users};
-use crate::check::files::extension;
 use crate::check::script::{Script, Stage};
 use crate::check::shell::leading_name;
 use crate::check::subject::{Content, Subject};
 use crate::check::units::unit_of_path;
 use crate::context::Context;
 use crate::diagnostic::{Code, Diagnostic};
+use crate::path::extension;
 use crate::source::Span;
 use crate::yaml::Node;
 
