@@ -95,7 +95,8 @@ fn refuse(error: &clap::Error) -> Status {
     let format = name.and_then(MessageFormat::named).filter(|it| *it != MessageFormat::Human);
     let Some(format) = format.filter(|_| error.use_stderr()) else { error.exit() };
     let text = error.to_string();
-    let is_fault = |line: &&str| !line.starts_with("Usage:") && !line.starts_with("For more");
-    let words = text.lines().take_while(is_fault).flat_map(str::split_whitespace);
-    Console::new(format).usage(words.collect::<Vec<_>>().join(" ").trim_start_matches("error: "))
+    let is_fault = |it: &&str| !it.starts_with("Usage:") && !it.starts_with("For more");
+    let in_one_line = |it: &str| it.split_whitespace().collect::<Vec<_>>().join(" ");
+    let paragraphs: Vec<_> = text.split("\n\n").take_while(is_fault).map(in_one_line).collect();
+    Console::new(format).usage(paragraphs.join("; ").trim_start_matches("error: "))
 }
