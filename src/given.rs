@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use crate::context::Context;
+use crate::diagnostic::{Code, Diagnostic};
 use crate::options::Options;
 use crate::shape::{Named, Shape, Text};
 use crate::source::Span;
@@ -34,6 +35,14 @@ pub(crate) fn all(options: &Options, cx: &mut Context) -> Option<Vec<Given>> {
     let errors = cx.errors();
     let read = |path: &PathBuf| {
         let file = cx.read_values(path, Span::NONE)?;
+        let source = &cx.sources[file];
+        if source.text.trim().is_empty() {
+            let message = format!("the values file `{}` is empty", source.name);
+            let doubt = Diagnostic::warning(Code::EMPTY_VALUES, Span::NONE, message);
+            cx.report(
+                doubt.help("write it again, or put `{}` in it if it is meant to set nothing"),
+            );
+        }
         yaml::document(cx, file)
     };
     let files: Vec<Node> = options.values.iter().filter_map(read).collect();

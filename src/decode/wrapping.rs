@@ -187,8 +187,8 @@ fn not_user_data(name: &str, text: &str, start: Span) -> Diagnostic {
     }
     let fault = error(format!("`{name}` is not user-data that cloud-init or Ignition reads"));
     let body = text.trim_start();
-    if body.starts_with("```") {
-        return fault.help("remove the lines of backticks, which came along from Markdown");
+    if let Some(cure) = crate::yaml::code_fence(body) {
+        return fault.help(cure);
     }
     if body.starts_with(['{', '/'])
         && let Err(error) = serde_json::from_str::<Json>(body)

@@ -19,6 +19,7 @@ use crate::jinja;
 use crate::limits;
 use crate::shape::Text;
 use crate::source::Span;
+use crate::yaml;
 
 const INSTANCE: &str = "instance";
 
@@ -175,9 +176,13 @@ impl Templates {
             )
             .help("check the name, or give a fallback with `| default(...)`"),
             kind => {
-                let message = format!("{kind}: {}", error.detail().unwrap_or("in this expression"));
-                Diagnostic::error(Code::TEMPLATE_ERROR, span, message)
-                    .help("correct the expression; `${{ '${{' }}` writes the delimiter itself")
+                let detail = error.detail().unwrap_or("in this expression");
+                let stray =
+                    if detail == "unexpected character" { cx.sources.slice(span) } else { "" };
+                yaml::lookalike_with("no expression can read", stray, span).unwrap_or_else(|| {
+                    Diagnostic::error(Code::TEMPLATE_ERROR, span, format!("{kind}: {detail}"))
+                        .help("correct the expression; `${{ '${{' }}` writes the delimiter itself")
+                })
             }
         };
         cx.fail(fault)
@@ -284,9 +289,11 @@ fn without_bare_facts(source: &str) -> String {
     text
 }
 
-/// The span of `range` of the text of `source`.
+/// The span of `range` of the text of `source`, and of at least one whole character.
 fn inside(source: &Text, range: Range<usize>, cx: &mut Context) -> Span {
-    Span::new(cx.sources.embed(source.span, source), range)
+    let start = source.floor_char_boundary(range.start);
+    let end = source.ceil_char_boundary(range.end.max(start + 1));
+    Span::new(cx.sources.embed(source.span, source), start..end)
 }
 
 /// Counts bytes, and fails past the limit.

@@ -16,7 +16,7 @@ use crate::options::Options;
 use crate::source::Input;
 use crate::source::{FileId, Span, text};
 use crate::target::{Format, System};
-use crate::yaml::Node;
+use crate::yaml::{self, Node};
 use crate::{catalog, decode};
 
 /// The name of the part that keeps what only Ignition can do.
@@ -96,8 +96,10 @@ fn unknown_kind(file: FileId, text: &str) -> Diagnostic {
         true => "the file is empty",
         false => "this is no cloud-config, MIME, Butane, Ignition, Cluster API or kops file",
     };
-    Diagnostic::error(Code::NOT_IMPORTABLE, span, message)
-        .help("a cloud-config starts with `#cloud-config`; a spec needs no import: `ucc build` it")
+    let cure = yaml::code_fence(text).unwrap_or(
+        "a cloud-config starts with `#cloud-config`; a spec needs no import: `ucc build` it",
+    );
+    Diagnostic::error(Code::NOT_IMPORTABLE, span, message).help(cure)
 }
 
 /// The spec remembers the options that it was imported with.

@@ -27,9 +27,14 @@ pub(crate) fn why_invalid(fault: &Diagnostic) -> Option<&str> {
 
 /// An error about the first character of `text` that only looks like YAML's own.
 pub(crate) fn lookalike(text: &str, span: Span) -> Option<Diagnostic> {
+    lookalike_with("YAML takes for text", text, span)
+}
+
+/// Like [`lookalike`], in another syntax, where the character has this `effect`.
+pub(crate) fn lookalike_with(effect: &str, text: &str, span: Span) -> Option<Diagnostic> {
     text.chars().find_map(|c| {
         let (_, name, meant) = LOOKALIKES.iter().find(|(set, ..)| set.contains(&c))?;
-        let message = format!("this holds {name} (U+{:04X}), which YAML takes for text", c as u32);
+        let message = format!("this holds {name} (U+{:04X}), which {effect}", c as u32);
         let fault = Diagnostic::error(Code::LOOKALIKE_CHARACTER, span, message);
         Some(
             fault
@@ -55,7 +60,8 @@ pub(super) fn syntax_error(text: &str, file: FileId, offset: usize, reason: &str
     let span = Span::new(file, offset..text.ceil_char_boundary(offset + 1));
     let line_start = text[..offset].rfind('\n').map_or(0, |at| at + 1);
     let line = text[line_start..].lines().next().unwrap_or_default();
-    let line_above = text[..line_start].lines().next_back().unwrap_or_default();
+    let has_content = |line: &&str| !matches!(line.trim_ascii().chars().next(), None | Some('#'));
+    let line_above = text[..line_start].lines().rfind(has_content).unwrap_or_default();
 
     if reason.contains("recursion") || reason.contains("nesting") {
         let message =
@@ -82,10 +88,16 @@ pub(super) fn syntax_error(text: &str, file: FileId, offset: usize, reason: &str
         .help(likely_cure(text, line, reason))
 }
 
+/// The cure, if `text` was pasted with the backticks around it.
+pub(crate) fn code_fence(text: &str) -> Option<&'static str> {
+    let cure = "the file starts with a Markdown code fence: remove the lines of backticks";
+    text.trim_start().starts_with("```").then_some(cure)
+}
+
 fn likely_cure(text: &str, line: &str, reason: &str) -> &'static str {
     let is_in_flow = line.contains(['[', ',']) || line.contains(": {");
-    if text.trim_start().starts_with("```") {
-        "the file starts with a Markdown code fence: remove the lines of backticks"
+    if let Some(cure) = code_fence(text) {
+        cure
     } else if text.lines().any(|line| line.starts_with("<<<<<<<")) {
         "the file holds the markers of a merge conflict: resolve it"
     } else if line.contains("${{") && is_in_flow {

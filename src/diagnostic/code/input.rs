@@ -15,6 +15,7 @@ codes! {
     SEVERAL_DOCUMENTS = "several-documents",
     NOT_A_SPEC = "not-a-spec",
     EMPTY_SPEC = "empty-spec",
+    EMPTY_VALUES = "empty-values",
     TEMPLATE_ERROR = "template-error",
     UNDEFINED_VARIABLE = "undefined-variable",
     MISSING_VALUE = "missing-value",

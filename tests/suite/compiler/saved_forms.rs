@@ -77,6 +77,16 @@ fn a_values_file_may_be_saved_in_any_form() {
 }
 
 #[test]
+fn a_blank_values_file_is_a_warning() {
+    let project = || Project::spec("vars: {v: {default: a}}\nhostname: ${{ v }}");
+    let build = |values| project().file("v", values).build(&["--values", "v"]);
+    assert_eq!(build("").codes(), ["empty-values"]);
+    assert_eq!(build("\u{feff}\r\n").codes(), ["empty-values"]);
+    assert_eq!(build("{}").stderr, "");
+    assert_eq!(build("# v: b\n").stderr, "");
+}
+
+#[test]
 fn an_ambiguous_form_is_refused_with_its_cause() {
     for (spec, code, cause) in [
         ("files:\n\t- path: /f\n", "yaml-syntax", "tab"),
@@ -84,6 +94,10 @@ fn an_ambiguous_form_is_refused_with_its_cause() {
         ("files:\n  - path: /f\n    content: “hello”\n", "lookalike-character", "curly quote"),
         ("files:\n\u{a0}\u{a0}- path: /f\n", "lookalike-character", "non-breaking"),
         ("hostname:\u{a0}node\n", "lookalike-character", "non-breaking"),
+        ("os:\u{a0} flatcar\n\n# a\nhostname: a\n", "lookalike-character", "non-breaking"),
+        ("os: flatcar\n# “b”\nhostname: a: b\n", "yaml-syntax", "needs quotes"),
+        ("hostname: a-${{\u{a0}1 }}\n", "lookalike-character", "non-breaking"),
+        ("hostname: ${{ “a” }}\n", "lookalike-character", "curly quote"),
         ("packages:\n  – jq\n", "lookalike-character", "long dash"),
         ("variant: flatcar\nversion: 1.0.0\n", "not-a-spec", "Butane"),
         ("files:\n- path: /f\n  content:\n    #!/bin/sh\n    true\n", "folded-text", "comment"),
@@ -100,6 +114,16 @@ fn an_ambiguous_form_is_refused_with_its_cause() {
     ] {
         let stderr = refused(spec, code);
         assert!(stderr.contains(cause), "{stderr}");
+    }
+}
+
+#[test]
+fn a_code_fence_around_json_is_named() {
+    let project =
+        Project::new().file("a", "```json\n{\"ignition\": {\"version\": \"3.3.0\"}}\n```\n");
+    for command in ["build", "check", "import", "inspect"] {
+        let stderr = project.ucc([command, "a"]).stderr;
+        assert!(stderr.contains("backticks"), "{command}: {stderr}");
     }
 }
 
