@@ -5,10 +5,9 @@
   formats: [cloud-config, shell]
   cloudInit: "20.1"
   defaultUser: ubuntu
-  groups: &debian-groups [root, daemon, bin, sys, adm, tty, disk, lp, mail, news, uucp, man, proxy, kmem,
-    dialout, fax, voice, cdrom, floppy, tape, sudo, audio, dip, www-data, backup, operator, list, irc, src,
-    shadow, utmp, video, sasl, plugdev, staff, games, users, nogroup, systemd-journal, systemd-network,
-    input, kvm, render, netdev]
+  groups: &debian-groups root daemon bin sys adm tty disk lp mail news uucp man proxy kmem dialout fax voice
+    cdrom floppy tape sudo audio dip www-data backup operator list irc src shadow utmp video sasl plugdev
+    staff games users nogroup systemd-journal systemd-network input kvm render netdev
 - {<<: *ubuntu, name: ubuntu-22.04, cloudInit: "22.1", withAgent: [ignition]}
 - {<<: *ubuntu, name: ubuntu-24.04, cloudInit: "24.1", withAgent: [ignition]}
 # Held to 24.04's cloud-init: no release of it has an older one.
@@ -32,9 +31,8 @@
   withAgent: [ignition]
   cloudInit: "21.1"
   defaultUser: cloud-user
-  groups: &rhel-groups [root, bin, daemon, sys, adm, tty, disk, lp, mem, kmem, wheel, cdrom, mail, man,
-    dialout, floppy, games, tape, video, ftp, lock, audio, users, nobody, utmp, input, kvm, render,
-    systemd-journal]
+  groups: &rhel-groups root bin daemon sys adm tty disk lp mem kmem wheel cdrom mail man dialout floppy
+    games tape video ftp lock audio users nobody utmp input kvm render systemd-journal
 - &el10 {<<: *el9, name: rhel-10, cloudInit: "23.4"}
 - {<<: *el9, name: centos-stream-9}
 - {<<: *el10, name: centos-stream-10}
@@ -58,8 +56,8 @@
   readOnly: [/usr, /bin, /sbin, /lib, /lib64]
   writable: [/usr/share/oem]
   binaries: /opt/bin
-  groups: [root, bin, daemon, sys, adm, tty, disk, lp, mem, kmem, wheel, audio, cdrom, dialout, tape, video,
-    users, nogroup, nobody, utmp, input, kvm, render, sudo, docker, core, systemd-journal, portage]
+  groups: root bin daemon sys adm tty disk lp mem kmem wheel audio cdrom dialout tape video users nogroup
+    nobody utmp input kvm render sudo docker core systemd-journal portage
 
 - name: fedora-coreos
   aliases: [fcos]
@@ -70,5 +68,5 @@
   writable: [/usr/local]
   links: {/usr/local: /var/usrlocal, /opt: /var/opt, /home: /var/home, /root: /var/roothome, /srv: /var/srv,
     /mnt: /var/mnt}
-  groups: [root, bin, daemon, sys, adm, tty, disk, lp, mem, kmem, wheel, cdrom, dialout, tape, video, audio,
-    users, nobody, utmp, input, kvm, render, sudo, docker, systemd-journal]
+  groups: root bin daemon sys adm tty disk lp mem kmem wheel cdrom dialout tape video audio users nobody
+    utmp input kvm render sudo docker systemd-journal

@@ -16,8 +16,7 @@ use crate::{catalog, check, expand, foreign, plan, yaml};
 pub(crate) struct Plan {
     pub machine: Machine,
     pub target: Target,
-    /// The image that the catalog names for it.
-    pub image: Option<String>,
+    pub image: catalog::ImageChoice,
 }
 
 /// Compiles a spec, or a Cluster API or kops file, to user-data. Nothing comes of any error.

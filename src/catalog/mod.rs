@@ -24,11 +24,32 @@ use crate::{kubeadm, url};
 /// How a node gets its software.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Setup {
-    pub image: Option<String>,
+    pub image: ImageChoice,
     /// Built-in snippets to include before everything else, unless the spec includes them itself.
     pub snippets: Vec<Text>,
     /// The bash of the installation step, preamble included. It runs kubeadm itself.
     pub script: Option<Text>,
+}
+
+/// The image that a catalog names for a machine.
+#[derive(Clone, Debug, Default)]
+pub(crate) enum ImageChoice {
+    /// The built-in catalog's. Most builds never ask for it, and so need not read that catalog.
+    #[default]
+    Stock,
+    Found(Option<String>),
+}
+
+impl ImageChoice {
+    pub fn name(&self, target: &Target) -> Option<&str> {
+        match self {
+            Self::Stock => {
+                let mut entries = list(None, target.provider).into_iter();
+                entries.find(|entry| entry.parameters.is_for(&target.os.name))?.image
+            }
+            Self::Found(name) => name.as_deref(),
+        }
+    }
 }
 
 /// The user's catalog, if there is one, and the system that the spec names.
@@ -101,15 +122,20 @@ fn find(
         version: kubernetes.and_then(|kubernetes| Some(*kubernetes.version?)),
         provider: target.provider,
     };
+    let install = kubernetes.and_then(|kubernetes| kubernetes.install).filter(|install| **install);
+    if own.is_none() && install.is_none() {
+        return Some(Setup::default());
+    }
     let found = resolve(own, &query, cx)?;
-    let mut setup = Setup { image: found.image.map(str::to_owned), ..Setup::default() };
+    let image = ImageChoice::Found(found.image.map(str::to_owned));
+    let mut setup = Setup { image, ..Setup::default() };
     let Some(kubernetes) = kubernetes else { return Some(setup) };
 
     // Whoever names a catalog with a script wants it run, unless they say otherwise.
     if kubernetes.install.is_none_or(|install| *install) {
         setup.script = script::with_preamble(&found, spec, kubernetes, options, cx);
     }
-    if let Some(install) = kubernetes.install.filter(|install| **install) {
+    if let Some(install) = install {
         // A built-in entry's places lie in no source of this build.
         let place = |name: &Text| if found.has_own_snippets { name.span } else { install.span };
         setup.snippets = found.snippets.iter().map(|it| place(it).with(it.to_string())).collect();

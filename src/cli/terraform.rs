@@ -82,7 +82,7 @@ fn answer(query: &Query, format: MessageFormat, cx: &mut Context) -> Option<Json
         "summary": review::view(&plan.machine, &cx.secrets),
         // Standard error is hidden when the program succeeds.
         "warnings": render::report(&project::retell(cx, warnings), format, false),
-        "image": plan.image.clone().unwrap_or_default(),
+        "image": plan.image.name(&plan.target).unwrap_or_default(),
     });
     // Left out rather than empty, so that no machine boots with an empty string.
     if let Some(text) = text_form(&plan, &packed) {

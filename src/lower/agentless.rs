@@ -55,7 +55,7 @@ pub(super) fn oneshot(name: &str, order: &str, script: &str) -> Unit {
 pub(super) fn new_groups<'a>(machine: &'a Machine, target: &Target) -> Vec<&'a str> {
     let named = machine.users.iter().flat_map(|user| user.groups.iter().chain(&user.primary_group));
     let mut groups: Vec<&str> =
-        named.filter(|group| !target.os.groups.contains(group)).map(String::as_str).collect();
+        named.filter(|group| !target.os.has_group(group)).map(String::as_str).collect();
     groups.sort_unstable();
     groups.dedup();
     groups

@@ -27,8 +27,9 @@ record! {
         /// The oldest cloud-init that it has shipped with.
         "cloudInit" cloud_init: Option<Version>,
         "defaultUser" default_user: String,
-        /// Groups that exist already. Ignition fails if it is asked to create one of them.
-        "groups" groups: Vec<String>,
+        /// Groups that exist already, between blanks: a list would be copied item by item for each
+        /// related system, at every start.
+        "groups" groups: String,
         "readOnly" read_only: Vec<String>,
         /// Exceptions below `readOnly`.
         "writable" writable: Vec<String>,
@@ -53,6 +54,11 @@ impl System {
         self.cloud_init.is_some_and(|version| version.is_at_least(major, minor))
     }
 
+    /// Whether the image has the group, so that Ignition fails if it is asked to create it.
+    pub fn has_group(&self, name: &str) -> bool {
+        self.groups.split(' ').any(|group| group == name)
+    }
+
     /// The read-only folder that holds `file`, if one does.
     pub fn read_only_folder(&self, file: &str) -> Option<&str> {
         let holds = |folder: &&String| path::is_within(file, folder);
@@ -72,6 +78,13 @@ impl System {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_group_is_known_by_its_whole_name() {
+        let debian = System::named("debian-13").unwrap();
+        assert!(["root", "dialout", "www-data", "netdev"].iter().all(|it| debian.has_group(it)));
+        assert!(!["", "www", "wheel"].iter().any(|it| debian.has_group(it)));
+    }
 
     #[test]
     fn read_only_folders_have_exceptions() {

@@ -144,3 +144,16 @@ fn a_bad_query_gets_plain_text_with_a_cure_and_no_secret() {
         assert!(!stderr.contains('\x1b') && !stderr.contains("hunter2"), "{stderr}");
     }
 }
+
+#[test]
+fn the_image_is_the_users_catalogs_or_else_the_stock_one() {
+    let catalog = "items: [{machineParams: [{os: debian-12}], image: ami-own}]";
+    let image = |spec: &str| {
+        let project = Project::spec(spec).file("catalog.yaml", catalog);
+        ask(&project, json!({"spec": "spec.yaml"})).json()["image"].clone()
+    };
+    let stock = "resolve:ssm:/aws/service/debian/release/12/latest/amd64";
+    assert_eq!(image("os: Debian-12"), stock);
+    assert_eq!(image("os: debian-12\ncatalog: catalog.yaml"), "ami-own");
+    assert!(image("{}").as_str().unwrap().contains("/ubuntu/server/24.04/"));
+}
