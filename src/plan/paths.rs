@@ -1,6 +1,7 @@
 //! One path, one thing: what the node would overwrite, or could not write, is refused here.
 
 use std::collections::BTreeMap;
+use std::sync::LazyLock;
 
 use super::downloads::Download;
 use crate::context::Context;
@@ -12,8 +13,11 @@ use crate::path;
 use crate::shape::Text;
 use crate::target::Target;
 
-/// Where ucc keeps the runner and its state.
-const OWN_FOLDER: &str = "/var/lib/ucc";
+/// Where ucc keeps the runner, its state and its settings.
+static RESERVED: LazyLock<Vec<String>> = LazyLock::new(|| {
+    let units = [RUNNER_UNIT, BOOT_UNIT, SETUP_UNIT].map(|name| format!("{UNIT_FOLDER}/{name}"));
+    ["/var/lib/ucc", SUDOERS_PATH].map(String::from).into_iter().chain(units).collect()
+});
 /// The kernel's own file systems, which Ignition writes beneath and so loses.
 const KERNEL_FOLDERS: &[&str] = &["/proc", "/sys", "/dev"];
 
@@ -118,9 +122,7 @@ fn unwritable(path: &Text, target: &Target) -> Option<Diagnostic> {
 
 /// The error for a path that is ucc's own.
 pub(super) fn reserved(path: &Text) -> Option<Diagnostic> {
-    let units = [RUNNER_UNIT, BOOT_UNIT, SETUP_UNIT].map(|name| format!("{UNIT_FOLDER}/{name}"));
-    let mut all = [OWN_FOLDER, SUDOERS_PATH].into_iter().chain(units.iter().map(String::as_str));
-    let own = all.find(|own| path::is_within(path, own))?;
+    let own = RESERVED.iter().find(|own| path::is_within(path, own))?;
     Some(
         Diagnostic::error(Code::PATH_CONFLICT, path.span, format!("`{own}` is ucc's own"))
             .help("choose another path"),
