@@ -4,8 +4,7 @@ use std::collections::BTreeSet;
 
 use super::excerpt::{Excerpt, range_of};
 use super::files::first_line;
-use crate::content_type::file_name;
-use crate::content_type::{self, CLOUD_CONFIG, SCRIPT};
+use crate::content_type::{self, CLOUD_CONFIG, SCRIPT, file_name};
 use crate::context::Context;
 use crate::decode::{Decoded, Layer, Loss, LossKind, Part};
 use crate::diagnostic::{Code, Diagnostic, Severity, grouped, nearest};

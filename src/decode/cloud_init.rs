@@ -4,10 +4,9 @@ use std::collections::BTreeMap;
 
 use super::reader::{Reader, first_line};
 use super::{Loss, LossKind, Part, Run, document, merge, patch, template};
-use crate::content_type::file_name;
 use crate::content_type::{
     self, BOOTHOOK, CLOUD_CONFIG, EKS_NODE, INCLUDE, INCLUDE_ONCE, JINJA, JSON_PATCH, PART_HANDLER,
-    PER_BOOT, PER_INSTANCE, PER_ONCE, SCRIPT,
+    PER_BOOT, PER_INSTANCE, PER_ONCE, SCRIPT, file_name,
 };
 use crate::lower::parts::RUNCMD;
 use crate::machine::{self, Phase};

@@ -105,7 +105,7 @@ fn full_image_name(image: &str) -> String {
         Some((host, _)) if host.contains(['.', ':']) || host == "localhost" => "",
         Some(_) => "docker.io/",
     };
-    let is_tagged = image.rsplit('/').next().is_some_and(|last| last.contains([':', '@']));
+    let is_tagged = crate::path::name(image).contains([':', '@']);
     format!("{registry}{image}{}", if is_tagged { "" } else { ":latest" })
 }
 

@@ -138,7 +138,7 @@ fn kubelet_patch(
         return cx.fail(Diagnostic::error(Code::KUBEADM_VERSION, span, message).help(cure));
     }
     config.join.fill("patches.directory", Node::text(PATCH_FOLDER, span));
-    let folder = config.join.at("patches.directory")?.as_str()?;
+    let folder = config.join.text_at("patches.directory")?;
     let path = crate::path::tidy(&format!("{folder}/kubeletconfiguration-ucc.yaml"));
     Some(File::new(span.with(path), write(&config.kubelet, jinja)).with_mode(PRIVATE_MODE))
 }

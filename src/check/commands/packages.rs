@@ -21,8 +21,7 @@ pub(super) fn check(subject: &Subject, cx: &mut Context) {
     }
     let users_texts = || {
         let files = subject.contents.iter().map(|content| content.excerpt.text);
-        let configured =
-            subject.configs.iter().filter_map(|config| config.at("apt.conf")?.as_str());
+        let configured = subject.configs.iter().filter_map(|config| config.text_at("apt.conf"));
         files.chain(configured).chain(subject.scripts.iter().map(|script| script.text.as_str()))
     };
     let says = |signs: &[&str]| users_texts().any(|text| signs.iter().any(|it| text.contains(it)));

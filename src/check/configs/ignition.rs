@@ -170,7 +170,7 @@ fn has_hash(file: &Node, hash: &str) -> bool {
 
 fn special_bits(file: &Node, config: &Node, cx: &mut Context) {
     let Some(mode) = text(file, "mode") else { return };
-    let are_applied = config.at("ignition.version").and_then(Node::as_str) >= Some("3.6.0");
+    let are_applied = config.text_at("ignition.version") >= Some("3.6.0");
     let is_meant = |bits: u32| {
         bits & 0o6000 != 0 && crate::check::files::implausible(bits, false, mode.span).is_none()
     };
