@@ -15,6 +15,10 @@ pub(crate) fn base64(bytes: &[u8]) -> String {
 
 /// Decodes base64 that may be wrapped over lines and may lack its padding.
 pub(crate) fn unbase64(text: &[u8]) -> Option<Vec<u8>> {
+    // Every input is tried as base64, so other text is turned away before it is copied.
+    if !text.iter().all(|b| b.is_ascii_alphanumeric() || b"+/= \t\n\x0c\r".contains(b)) {
+        return None;
+    }
     let mut digits: Vec<u8> = text.iter().copied().filter(|b| !b.is_ascii_whitespace()).collect();
     while digits.pop_if(|byte| *byte == b'=').is_some() {}
     STANDARD_NO_PAD.decode(digits).ok()

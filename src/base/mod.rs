@@ -5,5 +5,6 @@ pub(crate) mod context;
 pub(crate) mod diagnostic;
 pub(crate) mod limits;
 pub(crate) mod path;
+pub(crate) mod pattern;
 pub(crate) mod source;
 pub(crate) mod url;

@@ -4,11 +4,11 @@ use std::collections::BTreeSet;
 use std::fmt;
 use std::sync::LazyLock;
 
-use regex::bytes::RegexBuilder;
 use serde_json::{Value as Json, json};
 
 use crate::base::context::Context;
 use crate::base::diagnostic::{Code, Diagnostic, nearest, quoted_list};
+use crate::base::pattern;
 use crate::base::source::Span;
 use crate::model::instance::Fact;
 use crate::syntax::schema::{self, FromYaml, Text, record};
@@ -76,10 +76,8 @@ impl Address {
         // The node fills in an instance value, which is one plain word.
         let rest = text[store.name.len() + 1..].to_owned();
         let rest = Fact::within(&text).fold(rest, |rest, fact| rest.replace(&fact.marker(), "a"));
-        let pattern =
-            RegexBuilder::new(&format!(r"\A(?:{})\z", store.pattern)).unicode(false).build();
-        let is_valid = pattern.expect("the stores' patterns are valid").is_match(rest.as_bytes());
-        is_valid.then_some(Self { store, text })
+        let pattern = pattern::compiled(&format!(r"\A(?:{})\z", store.pattern));
+        pattern.is_match(rest.as_bytes()).then_some(Self { store, text })
     }
 
     /// The address that `--offload-url` names, unless that is a URL which anyone can fetch.

@@ -1,6 +1,6 @@
 //! `autoinstall`: answers for Ubuntu's installer, with a cloud-config for the installed system inside.
 
-use super::schema::{Schema, is_top_level_key};
+use super::schema::{self, is_top_level_key};
 use super::{texts, words};
 use crate::base::context::Context;
 use crate::base::diagnostic::{Code, Diagnostic, Severity, nearest};
@@ -39,7 +39,7 @@ pub(super) fn check(config: &Node, os: Option<&System>, cx: &mut Context) {
     values("identity.password").for_each(|hash| users::password(&hash, cx));
     values("ssh.authorized-keys").for_each(|keys| users::ssh_keys(&keys, cx));
     if let Some(inner) = answers.get("user-data").filter(|it| it.as_map().is_some()) {
-        Schema::cloud_config(&[inner]).check(inner, os).into_iter().for_each(|it| cx.report(it));
+        schema::check(inner, os).into_iter().for_each(|it| cx.report(it));
         words::check(inner, os, cx);
     }
 }

@@ -5,6 +5,7 @@ mod autoinstall;
 mod releases;
 mod schema;
 mod useradd;
+mod violations;
 mod words;
 mod write_files;
 
@@ -22,8 +23,8 @@ use crate::syntax::yaml::{Node, Value};
 
 pub(super) use accounts::{default_user, listed, names as accounts};
 pub(super) use releases::part as release_of_part;
-pub(crate) use schema::CLOUD_CONFIG;
 pub(super) use schema::is_top_level_key;
+pub(crate) use violations::CLOUD_CONFIG;
 
 /// What cloud-init's modules would lose of a spec's extra part. Paths that stand twice are left to
 /// the check of all parts together.
@@ -67,10 +68,9 @@ pub(super) fn check(subject: &Subject, losses: &mut Vec<Diagnostic>, cx: &mut Co
     if subject.configs.is_empty() {
         return;
     }
-    let schema = schema::Schema::cloud_config(subject.configs);
     let mut explained = std::collections::BTreeSet::new();
     for config in subject.configs {
-        for finding in schema.check(config, subject.setting.os) {
+        for finding in schema::check(config, subject.setting.os) {
             explained.insert(finding.span);
             cx.report(finding);
         }

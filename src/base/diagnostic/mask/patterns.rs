@@ -1,11 +1,9 @@
 //! Finds the secrets that nobody has declared, by their look.
 
 use std::ops::Range;
-use std::sync::OnceLock;
-
-use regex::bytes::{Regex, RegexBuilder};
 
 use super::MASK;
+use crate::base::pattern;
 
 /// A key that ends like this has a secret, whatever the value looks like.
 const PASSWORD_KEYS: [&str; 7] =
@@ -21,21 +19,18 @@ struct Pattern {
     may_match: fn(&str) -> bool,
     /// Its group `s` is the part to hide.
     source: &'static str,
-    compiled: OnceLock<Regex>,
 }
 
 impl Pattern {
     const fn new(may_match: fn(&str) -> bool, source: &'static str) -> Self {
-        Self { may_match, source, compiled: OnceLock::new() }
+        Self { may_match, source }
     }
 
     fn find(&self, text: &str) -> Vec<Range<usize>> {
         if !(self.may_match)(text) {
             return Vec::new();
         }
-        let compile = || RegexBuilder::new(self.source).unicode(false).build();
-        let regex = self.compiled.get_or_init(|| compile().expect("the patterns are valid"));
-        regex
+        pattern::compiled(self.source)
             .captures_iter(text.as_bytes())
             .filter_map(|hit| Some(hit.name("s")?.range()))
             .collect()
