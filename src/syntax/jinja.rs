@@ -93,7 +93,8 @@ pub(crate) fn shield(text: &str) -> String {
         out += tag;
         is_raw = word == "raw" && tag.starts_with("{%");
         let ends_text = after.trim_start().is_empty() || after.trim_start().starts_with("END");
-        let trims = match tag[..tag.len() - 2].ends_with('-') {
+        // Compared as bytes: text such as `{%é}` in a comment has no two-character closer.
+        let trims = match tag.as_bytes()[..tag.len() - 2].ends_with(b"-") {
             true => ends_text,
             false => tag.ends_with("%}") && (after.is_empty() || after.starts_with('\n')),
         };
@@ -139,6 +140,13 @@ mod tests {
             ),
         ] {
             assert_eq!(shield(text), shielded);
+        }
+    }
+
+    #[test]
+    fn a_malformed_tag_may_end_in_any_character() {
+        for text in ["{# {%é} #}.", "{# {{}€} #}."] {
+            assert_eq!(shield(text), text);
         }
     }
 }
