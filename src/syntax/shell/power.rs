@@ -53,7 +53,7 @@ impl Command {
             "shutdown" if self.has_flag('c') || self.has_flag('k') => None,
             "shutdown" => Some(Shutdown {
                 is_reboot: self.has_flag('r') || self.has("--reboot"),
-                is_delayed: self.operands().any(|it| it.starts_with('+') && it != "+0"),
+                is_delayed: self.names_later_time(),
             }),
             "init" | "telinit" if self.has("6") || self.has("0") => at_once(self.has("6")),
             "systemctl" => match self.operands().collect::<Vec<_>>()[..] {
@@ -69,6 +69,12 @@ impl Command {
             }
             _ => None,
         }
+    }
+
+    /// Whether `shutdown` is given a time other than now: `+5`, `5` or `03:00`.
+    fn names_later_time(&self) -> bool {
+        let is_time = |word: &str| word.starts_with(|c: char| c == '+' || c.is_ascii_digit());
+        self.operands().any(is_time) && !["now", "+0", "0"].iter().any(|now| self.has(now))
     }
 }
 
@@ -93,12 +99,14 @@ mod tests {
         {
             assert!(reboots(text) && !ends_boot(text), "{text}");
         }
-        for text in ["poweroff", "systemctl halt", "shutdown -h now"] {
+        for text in ["poweroff", "systemctl halt", "shutdown -h now", "shutdown -t 5 -h now"] {
             assert!(!reboots(text) && ends_boot(text), "{text}");
         }
         for text in [
             "shutdown -c",
             "shutdown -r +5",
+            "shutdown -r 5",
+            "shutdown -r 03:00",
             "shutdown -rk now",
             "reboot -w",
             "echo reboot",
