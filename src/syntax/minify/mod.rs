@@ -140,6 +140,11 @@ mod tests {
     }
 
     #[test]
+    fn a_tag_on_a_list_is_kept() {
+        assert_eq!(file("/a.yaml", "a: !Join [b] # c\n").as_deref(), Some("a: !Join [b]\n"));
+    }
+
+    #[test]
     fn depth_needs_no_stack() {
         for (path, opener) in [("/a.sh", "$(\""), ("/a.toml", "a=[{"), ("/a.yaml", "[")] {
             assert_eq!(file(path, &format!("# a\n{}", opener.repeat(100_000))), None);

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use super::writer::{Writer, line_length};
+use crate::base::diagnostic::Severity;
 use crate::base::source::FileId;
 use crate::syntax::yaml::{self, Node, Value};
 
@@ -57,7 +58,7 @@ pub(super) fn minify(text: &str) -> Option<String> {
 
 fn parse(text: &str) -> Option<Vec<Node>> {
     let parsed = yaml::parse(text, FileId::NONE).ok()?;
-    parsed.errors.is_empty().then_some(parsed.documents)
+    parsed.errors.iter().all(|it| it.severity != Severity::Error).then_some(parsed.documents)
 }
 
 /// A first line such as `#cloud-config`, which tells a reader what the file is.

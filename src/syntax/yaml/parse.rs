@@ -16,10 +16,14 @@ pub(crate) struct Parsed {
     /// The documents that are not empty.
     pub documents: Vec<Node>,
     /// What a strict reader refuses: a repeated key, of which the last is kept, or an unknown tag.
+    /// A tag on a list or a map is only a warning, since released specs may have one.
     pub errors: Vec<Diagnostic>,
 }
 
 type SyntaxError = Box<Diagnostic>;
+
+/// The namespace that `!!` is short for.
+const STANDARD_TAGS: &str = "tag:yaml.org,2002:";
 
 /// What a value costs when an alias repeats it.
 #[derive(Clone, Copy, Default)]
@@ -57,10 +61,10 @@ pub(crate) fn parse(text: &str, file: FileId) -> Result<Parsed, SyntaxError> {
             hints::syntax_error(text, file, offset, &error.info())
         })?;
         let span = Span::new(file, place.byte_range().unwrap_or_default());
+        let tag_span = place.tag_span().and_then(|tag| tag.byte_range());
+        let tag_span = tag_span.map_or(span, |range| Span::new(file, range));
         match event {
             Event::Scalar { value, style: spelling, anchor_id, tag, .. } => {
-                let tag_span = place.tag_span().and_then(|tag| tag.byte_range());
-                let tag_span = tag_span.map_or(span, |range| Span::new(file, range));
                 let is_plain = matches!(spelling, ScalarStyle::Plain { .. });
                 let style = builder.style(is_plain, tag.as_deref(), tag_span);
                 let typed = text.get(span.range()).unwrap_or_default();
@@ -70,10 +74,12 @@ pub(crate) fn parse(text: &str, file: FileId) -> Result<Parsed, SyntaxError> {
                 let value = if is_missing { String::new() } else { value.into_owned() };
                 builder.add(Node { value: Value::Scalar(value, style), span }, anchor_id)?;
             }
-            Event::SequenceStart { style, anchor_id, .. } => {
+            Event::SequenceStart { style, anchor_id, tag, .. } => {
+                builder.check_collection_tag(tag.as_deref(), tag_span);
                 builder.start(span, false, style, anchor_id)?;
             }
-            Event::MappingStart { style, anchor_id, .. } => {
+            Event::MappingStart { style, anchor_id, tag, .. } => {
+                builder.check_collection_tag(tag.as_deref(), tag_span);
                 builder.start(span, true, style, anchor_id)?;
             }
             Event::SequenceEnd { .. } | Event::MappingEnd { .. } => builder.end(span, text)?,
@@ -87,7 +93,7 @@ pub(crate) fn parse(text: &str, file: FileId) -> Result<Parsed, SyntaxError> {
 impl Builder {
     fn style(&mut self, is_plain: bool, tag: Option<&Tag>, at: Span) -> Style {
         let Some(tag) = tag else { return if is_plain { Style::Plain } else { Style::Text } };
-        match tag.suffix_in_namespace("tag:yaml.org,2002:").as_deref() {
+        match tag.suffix_in_namespace(STANDARD_TAGS).as_deref() {
             Some("binary") => Style::Binary,
             Some("int" | "bool" | "float" | "null") => Style::Plain,
             Some("str") => Style::Text,
@@ -97,6 +103,17 @@ impl Builder {
                 self.parsed.errors.push(error.help("put the whole value in quotes"));
                 Style::Text
             }
+        }
+    }
+
+    /// Reports a tag such as CloudFormation's `!Join`, whose meaning the tree cannot keep.
+    fn check_collection_tag(&mut self, tag: Option<&Tag>, at: Span) {
+        let Some(tag) = tag else { return };
+        let name = tag.suffix_in_namespace(STANDARD_TAGS);
+        if !matches!(name.as_deref(), Some("seq" | "map" | "set" | "omap" | "pairs")) {
+            let message = format!("YAML reads `{}` as a tag, and drops it", tag.original());
+            let warning = Diagnostic::warning(Code::YAML_SYNTAX, at, message);
+            self.parsed.errors.push(warning.help("remove the tag, and write the value itself"));
         }
     }
 
@@ -267,6 +284,15 @@ mod tests {
     fn what_yaml_would_drop_is_an_error() {
         assert_eq!(code_of("a: 1\na: 2\n"), "duplicate-key");
         assert_eq!(code_of("- ! grep x /etc/fstab\n"), "yaml-syntax");
+    }
+
+    #[test]
+    fn an_unknown_tag_on_a_list_or_a_map_is_reported() {
+        for text in ["a: !Join [b, c]\n", "a: !Join\n  - b\n", "a: !Join\n  b: c\n"] {
+            let errors = parse(text, FileId::NONE).unwrap().errors;
+            assert_eq!(Vec::from_iter(errors.iter().map(|it| &text[it.span.range()])), ["!Join"]);
+        }
+        assert_eq!(parse("!!map {a: !!seq [b]}", FileId::NONE).unwrap().errors, []);
     }
 
     #[test]
