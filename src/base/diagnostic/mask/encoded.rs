@@ -10,8 +10,16 @@ const SHORTEST: usize = 40;
 /// Of a gzip stream, no more than this many times its own size is unpacked.
 const MOST_GROWTH: u64 = 16;
 
+/// What to do with a run of several lines that does not decode.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Undecodable {
+    Skip,
+    /// Its last line may be an ordinary word, such as the `EOF` of a here-document.
+    RetryWithoutLastLine,
+}
+
 /// Each run of base64 in `text`, on one line or wrapped, with the text that it decodes to.
-pub(super) fn texts(text: &str) -> Vec<(Range<usize>, String)> {
+pub(super) fn texts(text: &str, undecodable: Undecodable) -> Vec<(Range<usize>, String)> {
     let is_digit = |c: char| c.is_ascii_alphanumeric() || "+/".contains(c);
     let digits = |at: usize| text[at..].find(|c| !is_digit(c)).unwrap_or(text.len() - at);
     let (mut found, mut end) = (Vec::new(), 0);
@@ -21,7 +29,7 @@ pub(super) fn texts(text: &str) -> Vec<(Range<usize>, String)> {
         if width < SHORTEST {
             continue;
         }
-        let mut line = width;
+        let (mut line, mut before_last_line) = (width, None);
         while line == width && text[end..].starts_with(['\r', '\n']) {
             let next = text.len() - text[end..].trim_ascii_start().len();
             line = digits(next);
@@ -29,10 +37,19 @@ pub(super) fn texts(text: &str) -> Vec<(Range<usize>, String)> {
             if line == 0 || !after.is_empty() && !after.starts_with(['\r', '\n', '"', '\'']) {
                 break;
             }
+            before_last_line = Some(end);
             end = next + line;
         }
         end = text.len() - text[end..].trim_start_matches('=').len();
-        found.extend(decode(&text[start..end]).map(|plain| (start..end, plain)));
+        let mut plain = decode(&text[start..end]);
+        if let Some(shorter) = before_last_line
+            && plain.is_none()
+            && undecodable == Undecodable::RetryWithoutLastLine
+        {
+            end = shorter;
+            plain = decode(&text[start..end]);
+        }
+        found.extend(plain.map(|plain| (start..end, plain)));
     }
     found
 }

@@ -6,6 +6,7 @@ mod patterns;
 use std::collections::BTreeMap;
 use std::ops::{Bound, Range};
 
+use self::encoded::Undecodable;
 use crate::base::codec;
 use crate::base::source::Span;
 
@@ -198,21 +199,32 @@ impl Secrets {
 
     /// Where `text` holds secrets: sorted, and without overlaps.
     pub fn find(&self, text: &str) -> Vec<Range<usize>> {
-        if self.shown { Vec::new() } else { self.find_even_if_shown(text) }
+        if self.shown {
+            return Vec::new();
+        }
+        self.find_below(text, ENCODINGS, Undecodable::RetryWithoutLastLine)
     }
 
-    /// The same for what goes into user-data, which `--show-secrets` must not change.
+    /// The same for what goes into user-data, which `--show-secrets` must not change. To find more
+    /// here changes the built bytes, and so takes a new revision of the output.
     pub fn find_even_if_shown(&self, text: &str) -> Vec<Range<usize>> {
-        self.find_below(text, ENCODINGS)
+        self.find_below(text, ENCODINGS, Undecodable::Skip)
     }
 
-    fn find_below(&self, text: &str, encodings: usize) -> Vec<Range<usize>> {
+    /// Searches `text`, and up to `encodings` layers of base64 inside it.
+    fn find_below(
+        &self,
+        text: &str,
+        encodings: usize,
+        undecodable: Undecodable,
+    ) -> Vec<Range<usize>> {
         let by_look = if self.is_revision_1 { patterns::in_revision_1 } else { patterns::find };
         let mut found = by_look(text);
         found.extend(self.declared_in(text).map(|(range, _)| range));
         if !self.is_revision_1 && encodings > 0 {
-            let has_secret = |plain: &str| !self.find_below(plain, encodings - 1).is_empty();
-            let runs = encoded::texts(text).into_iter();
+            let has_secret =
+                |plain: &str| !self.find_below(plain, encodings - 1, undecodable).is_empty();
+            let runs = encoded::texts(text, undecodable).into_iter();
             found.extend(runs.filter(|(_, plain)| has_secret(plain)).map(|(range, _)| range));
         }
         found.sort_by_key(|range| range.start);
@@ -342,6 +354,17 @@ mod tests {
                 &encoded[128..]
             );
             assert_eq!(Secrets::default().mask(&text), "a: |\n  <secret>\nb: c\n");
+        }
+    }
+
+    #[test]
+    fn base64_without_padding_is_found_before_a_line_of_one_word() {
+        let encoded = codec::base64(b"password: this-one-is-not-real-at-all-123\n");
+        assert!(!encoded.ends_with('='));
+        for word in ["EOF", "END", "done", "fi"] {
+            let masked =
+                Secrets::default().mask(&format!("base64 -d <<{word}\n{encoded}\n{word}\n"));
+            assert_eq!(masked, format!("base64 -d <<{word}\n<secret>\n{word}\n"));
         }
     }
 
