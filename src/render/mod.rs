@@ -151,7 +151,7 @@ impl View<'_> {
             let text = self
                 .blotted
                 .entry(span.file)
-                .or_insert_with(|| blot::source(source, &self.cx.secrets));
+                .or_insert_with(|| without_c1_controls(&blot::source(source, &self.cx.secrets)));
             let annotation = (kind, excerpt(text, span), label);
             match by_file.iter_mut().find(|(file, _)| *file == span.file) {
                 Some((_, annotations)) => annotations.push(annotation),
@@ -228,6 +228,12 @@ impl View<'_> {
     }
 }
 
+/// A terminal may obey these control characters, and the renderer replaces only those of ASCII.
+/// `¿` takes two bytes as they do, so every offset stays where it was.
+fn without_c1_controls(text: &str) -> String {
+    text.replace(|c| matches!(c, '\u{80}'..='\u{9f}'), "¿")
+}
+
 /// The part of `span` that is underlined: all of a short one, and the first line of a long one.
 fn excerpt(text: &str, span: Span) -> Range<usize> {
     let start = text.floor_char_boundary(span.range().start);
@@ -250,4 +256,20 @@ fn snippet(text: &str, marks: Vec<Mark>) -> Snippet<'_, Annotation<'_>> {
     Snippet::source(&text[start..last + rest.floor_char_boundary(EXCERPT_BYTES)])
         .line_start(text[..start].matches('\n').count() + 1)
         .annotations(marks.into_iter().map(shift))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::base::diagnostic::Code;
+
+    #[test]
+    fn an_excerpt_holds_no_control_character() {
+        let mut cx = Context::default();
+        let file = cx.sources.add("a", None, "\u{9b}2J \u{1b}[2J \u{85} word\n");
+        cx.report(Diagnostic::error(Code::INVALID_VALUE, Span::new(file, 13..17), "wrong"));
+        let text = report(&cx, MessageFormat::Human, false);
+        assert!(text.contains("word") && text.contains(" ^^^^\n"), "{text}");
+        assert!(!text.contains(|c: char| c.is_control() && c != '\n'), "{text:?}");
+    }
 }
