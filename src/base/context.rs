@@ -263,7 +263,7 @@ impl Context {
             ),
             io::ErrorKind::NotADirectory => (
                 Code::UNREADABLE_FILE,
-                "a file stands where a folder is expected".to_owned(),
+                "found a file where a folder is expected".to_owned(),
                 "check the name; `tree` takes a folder, and `file` a file",
             ),
             _ => (

@@ -10,7 +10,7 @@ const SECRET_KEY: u8 = 5;
 const PUBLIC_KEY: u8 = 6;
 const SECRET_SUBKEY: u8 = 7;
 
-const NOT_A_KEY: &str = "it is no OpenPGP public key";
+const NOT_A_KEY: &str = "it is not an OpenPGP public key";
 const PRIVATE: &str = "it is a private key";
 const CUT_SHORT: &str = "it is cut short";
 
@@ -35,7 +35,7 @@ fn dearmor(text: &str) -> Result<Vec<Vec<u8>>, &'static str> {
         let is_checksum = |line: &&str| line.len() == 5 && line.starts_with('=');
         let (checksum, digits): (Vec<_>, Vec<_>) = lines.partition(is_checksum);
         let bytes = codec::unbase64(digits.concat().as_bytes())
-            .ok_or("what stands between its first and last line is not base64")?;
+            .ok_or("the text between its first and last lines is not base64")?;
         match checksum.first() {
             Some(line) if line[1..] != crc24(&bytes) => Err("its checksum is wrong"),
             _ => Ok(bytes),

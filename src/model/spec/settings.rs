@@ -4,6 +4,7 @@ use serde_json::{Value as Json, json};
 
 use super::NodePath;
 use crate::base::context::Context;
+use crate::base::diagnostic::{Code, Diagnostic};
 use crate::base::source::Span;
 use crate::syntax::schema::{self, FromYaml, Text, choice, record};
 use crate::syntax::yaml::Node;
@@ -93,11 +94,17 @@ pub(crate) struct Mount {
 
 impl FromYaml for Mount {
     fn read(node: &Node, cx: &mut Context) -> Option<Self> {
-        if !node.as_list().is_some_and(|fields| (2..=6).contains(&fields.len())) {
+        let Some(fields) = node.as_list() else {
             let help = "write each mount as a list of its own: `- [LABEL=data, /var/lib/data]`";
             return schema::wrong_type(node, "a list of two to six fstab fields", help, cx);
+        };
+        if !(2..=6).contains(&fields.len()) {
+            let message = format!("expected two to six fstab fields, found {}", fields.len());
+            let help =
+                "give the device and the mount point, then any of type, options, dump and pass";
+            return cx.fail(Diagnostic::error(Code::WRONG_TYPE, node.span, message).help(help));
         }
-        let fields: Vec<_> = node.items().iter().map(|field| Text::read(field, cx)).collect();
+        let fields: Vec<_> = fields.iter().map(|field| Text::read(field, cx)).collect();
         Some(Self { fields: fields.into_iter().collect::<Option<_>>()?, span: node.span })
     }
 
@@ -106,5 +113,18 @@ impl FromYaml for Mount {
         schema::forms::or_expression(
             json!({"type": "array", "minItems": 2, "maxItems": 6, "items": fields}),
         )
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_mount_of_the_wrong_length_is_told_its_length() {
+        let mut cx = Context::default();
+        let node = Node::list([Node::text("/dev/sdb", Span::NONE)], Span::NONE);
+        assert!(Mount::read(&node, &mut cx).is_none());
+        assert_eq!(cx.diagnostics()[0].message, "expected two to six fstab fields, found 1");
     }
 }

@@ -70,6 +70,7 @@ impl FromYaml for String {
         }
         let help = match node.as_map() {
             Some(_) => "text that holds `: ` or starts with `{` needs quotes, or a `|` block",
+            None if node.is_null() => "give a value, or write `\"\"` for empty text",
             None => "give one value; text that starts with `[` needs quotes",
         };
         node.as_str().map(str::to_owned).or_else(|| wrong_type(node, "text", help, cx))

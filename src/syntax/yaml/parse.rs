@@ -143,7 +143,7 @@ impl Builder {
 
     fn alias(&mut self, anchor: usize, span: Span) -> Result<(), SyntaxError> {
         let Some(&(_, weight)) = self.anchors.get(&anchor) else {
-            let message = "this alias stands inside the value that it names";
+            let message = "this alias is inside the value that it names";
             return Err(Diagnostic::error(Code::YAML_SYNTAX, span, message)
                 .help("remove it")
                 .into());
@@ -253,7 +253,7 @@ fn over(span: Span, limit: &str) -> SyntaxError {
 }
 
 fn duplicate_key(first: &Entry, again: &Entry) -> Diagnostic {
-    let message = format!("the key `{}` stands twice, so its first value is lost", again.key);
+    let message = format!("the key `{}` appears twice, so its first value is lost", again.key);
     Diagnostic::error(Code::DUPLICATE_KEY, again.key.span, message)
         .related(first.key.span, "first given here")
         .help("keep one, and move into it what you need of the other")

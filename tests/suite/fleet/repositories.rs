@@ -238,8 +238,8 @@ fn a_key_is_taken_however_it_was_saved_and_refused_if_it_is_damaged() {
         (without(4).into(), "checksum"),
         (without(lines.len() - 1).into(), "`-----END` line"),
         (read("good.gpg")[..400].into(), "cut short"),
-        (b"<html>Not found</html>".into(), "no OpenPGP"),
-        (Vec::new(), "no OpenPGP"),
+        (b"<html>Not found</html>".into(), "not an OpenPGP"),
+        (Vec::new(), "not an OpenPGP"),
     ];
     for (key, reason) in damaged {
         save(&key);
