@@ -8,6 +8,7 @@ mod grammar;
 mod here_documents;
 mod lists;
 mod power;
+mod shebang;
 mod words;
 mod write;
 
@@ -16,9 +17,8 @@ use std::ops::Range;
 pub(crate) use call::{Call, call_at, calls, split};
 pub(crate) use command::{Command, Joint, Word};
 pub(crate) use power::{certain_shutdown, is_only_a_reboot};
-pub(crate) use write::{
-    command, connects, here_document, interpreter, is_plain_word, is_script, is_shell, quote, words,
-};
+pub(crate) use shebang::{interpreter, is_script, is_shell};
+pub(crate) use write::{command, connects, here_document, is_plain_word, quote, words};
 
 /// Constructs inside one another. Deeper text is read up to there, and its grammar is not judged.
 const NESTING: usize = 32;

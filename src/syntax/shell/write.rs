@@ -1,8 +1,6 @@
-//! Writes text into bash so that it stays text, and tells what is a shell's text.
+//! Writes text into bash so that it stays text.
 
 use std::fmt::Display;
-
-use crate::base::path;
 
 /// Whether `word` means itself to the shell, wherever in a command it stands.
 pub(crate) fn is_plain_word(word: &str) -> bool {
@@ -47,22 +45,6 @@ pub(crate) fn connects(host: &str, port: impl Display) -> String {
     format!("timeout 5 bash -c {} 2>/dev/null", quote(&format!(": </dev/tcp/{host}/{port}")))
 }
 
-/// The words of the `#!` line of `text`, without their folders and with `env` seen through.
-pub(crate) fn interpreter(text: &str) -> impl Iterator<Item = &str> {
-    let line = text.strip_prefix("#!").and_then(|rest| rest.lines().next()).unwrap_or_default();
-    line.split_whitespace().map(path::name).skip_while(|word| matches!(*word, "env" | "-S"))
-}
-
-/// Whether `program` is a Bourne-style shell.
-pub(crate) fn is_shell(program: &str) -> bool {
-    matches!(path::name(program), "sh" | "bash" | "dash" | "ash" | "ksh" | "zsh")
-}
-
-/// Whether the `#!` line of `text` leads to such a shell, also by way of `sudo` or `busybox`.
-pub(crate) fn is_script(text: &str) -> bool {
-    interpreter(text).any(is_shell)
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -70,14 +52,6 @@ mod tests {
     #[test]
     fn words_stay_words() {
         assert_eq!(command(["a=b", "it's", "", "$x", "k=v"]), r"'a=b' 'it'\''s' '' '$x' k=v");
-    }
-
-    #[test]
-    fn a_script_is_told_by_its_first_line() {
-        for line in ["/bin/ash", " /usr/bin/env\t-S bash -e", "/bin/busybox sh", "/bin/sh\r"] {
-            assert!(is_script(&format!("#!{line}\n")), "{line}");
-        }
-        assert!(!is_script("#!/opt/bash/python3\n") && !is_script("bash\n"));
     }
 
     #[test]
