@@ -211,11 +211,13 @@ impl Context {
         if self.bytes_read <= limits::TOTAL_INPUT_BYTES {
             return Some(());
         }
-        let limit = limits::mebibytes(limits::TOTAL_INPUT_BYTES);
-        let message = format!("this build is over the total input limit of {limit}");
-        was_within.then(|| {
-            self.fail(Diagnostic::error(Code::LIMIT_EXCEEDED, at, message).help(FETCH_IT))
-        })?
+        // Only the read that crosses the limit is reported.
+        if was_within {
+            let limit = limits::mebibytes(limits::TOTAL_INPUT_BYTES);
+            let message = format!("this build is over the total input limit of {limit}");
+            self.report(Diagnostic::error(Code::LIMIT_EXCEEDED, at, message).help(FETCH_IT));
+        }
+        None
     }
 
     /// Like [`Self::read`], for a document: decodes it and adds it to the sources.

@@ -66,7 +66,7 @@ pub(crate) fn report(cx: &Context, format: MessageFormat, colour: bool) -> Strin
         return sarif::log(&sarif_results(cx));
     }
     let diagnostics = cx.diagnostics();
-    let mut view = View { cx, trees: BTreeMap::new(), blotted: BTreeMap::new() };
+    let mut view = View::new(cx);
     let show = |diagnostic| match format {
         MessageFormat::Human => view.human(diagnostic, colour) + "\n\n",
         MessageFormat::Json | MessageFormat::Sarif => view.json(diagnostic).to_string() + "\n",
@@ -81,14 +81,14 @@ pub(crate) fn report(cx: &Context, format: MessageFormat, colour: bool) -> Strin
 
 /// Each diagnostic of `cx` as a result for [`sarif::log`].
 pub(crate) fn sarif_results(cx: &Context) -> Vec<serde_json::Value> {
-    let mut view = View { cx, trees: BTreeMap::new(), blotted: BTreeMap::new() };
+    let mut view = View::new(cx);
     let subject = cx.sources.files().next().map(|source| source.name.as_str());
     cx.diagnostics().iter().map(|it| sarif::result(&view.json(it), subject)).collect()
 }
 
 /// Each diagnostic of `cx` as the library returns it.
 pub(crate) fn messages(cx: &Context) -> Vec<Message> {
-    let mut view = View { cx, trees: BTreeMap::new(), blotted: BTreeMap::new() };
+    let mut view = View::new(cx);
     cx.diagnostics().iter().map(|diagnostic| view.message(diagnostic)).collect()
 }
 
@@ -100,7 +100,11 @@ struct View<'a> {
     blotted: BTreeMap<FileId, String>,
 }
 
-impl View<'_> {
+impl<'a> View<'a> {
+    fn new(cx: &'a Context) -> Self {
+        Self { cx, trees: BTreeMap::new(), blotted: BTreeMap::new() }
+    }
+
     fn clean(&self, text: &str) -> String {
         printable(&self.cx.secrets.mask(text))
     }

@@ -130,7 +130,7 @@ impl Sources {
     /// Adds a text of ucc's own.
     fn add_built_in(&mut self, name: &str, text: &str) -> FileId {
         let file = self.add(format!("<{name}>"), None, text);
-        self.0[file.index()].kind = Kind::BuiltIn;
+        self.set_kind(file, Kind::BuiltIn);
         file
     }
 

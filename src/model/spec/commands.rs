@@ -148,19 +148,9 @@ impl Step {
 
 impl FromYaml for Step {
     fn read(node: &Node, cx: &mut Context) -> Option<Self> {
-        const KEYS: [&str; 10] = [
-            "name",
-            "run",
-            "waitFor",
-            "parallel",
-            "reboot",
-            "retries",
-            "timeout",
-            "allowFailure",
-            "background",
-            "env",
-        ];
-        let is_step_key = |key: &str| !key.contains(' ') && nearest(key, KEYS).is_some();
+        let is_step_key = |key: &str| {
+            !key.contains(' ') && nearest(key, StepKeys::KEYS.iter().copied()).is_some()
+        };
         if node.get("transaction").is_some() && cx.sources.is_built_in(node.span) {
             let mut node = node.clone();
             let transaction = Transaction::read(&node.remove("transaction")?, cx)?;

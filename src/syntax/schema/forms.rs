@@ -22,9 +22,10 @@ pub(crate) fn any_case<'a>(words: impl IntoIterator<Item = &'a str>) -> String {
         '.' | '+' => format!(r"\{c}"),
         _ => c.to_string(),
     };
-    let mut words = Vec::from_iter(words.into_iter().map(|it| it.chars().map(letter).collect()));
+    let mut words: Vec<String> =
+        words.into_iter().map(|it| it.chars().map(letter).collect()).collect();
     words.dedup();
-    <[String]>::join(&words, "|")
+    words.join("|")
 }
 
 /// One of `accepted` in any letter case, or an expression. An editor offers those in `offered`.

@@ -2,13 +2,13 @@
 
 use serde_json::{Map, Value as Json, json};
 
-use super::{FromYaml, forms, wrong_type};
+use super::{FromYaml, Text, forms, wrong_type};
 use crate::base::context::Context;
 use crate::base::diagnostic::{Code, Diagnostic};
 use crate::syntax::yaml::{self, Node};
 
 /// Keys of cloud-config that people write by habit, each with the one that takes its place.
-const BORROWED_KEYS: [(&str, &str); 5] = [
+const CLOUD_CONFIG_KEYS: [(&str, &str); 5] = [
     ("runcmd", "preKubeadmCommands"),
     ("bootcmd", "bootCommands"),
     ("write_files", "files"),
@@ -124,19 +124,13 @@ impl<'a> Fields<'a> {
         }
         let errors_before = cx.errors();
         for key in node.entries().iter().map(|entry| &entry.key) {
+            // Past the limit on diagnostics, one error is enough: suggestions are costly to find.
+            if cx.has_dropped_diagnostics() && cx.errors() > errors_before {
+                break;
+            }
             // A key such as `x-defaults` is a place to keep anchors, as in Compose files.
-            let is_flooded = cx.has_dropped_diagnostics() && cx.errors() > errors_before;
-            if !keys.contains(&key.as_str()) && !key.starts_with("x-") && !is_flooded {
-                cx.report(yaml::lookalike(key, key.span).unwrap_or_else(|| {
-                    let message = format!("unknown key `{key}`");
-                    let error = Diagnostic::error(Code::UNKNOWN_KEY, key.span, message);
-                    match BORROWED_KEYS.iter().find(|it| it.0 == **key && keys.contains(&it.1)) {
-                        Some((_, own)) => error
-                            .help(format!("that is cloud-config's: write `{own}`"))
-                            .replace(key, own),
-                        None => error.suggest(key, keys.iter().copied()),
-                    }
-                }));
+            if !keys.contains(&key.as_str()) && !key.starts_with("x-") {
+                cx.report(yaml::lookalike(key, key.span).unwrap_or_else(|| unknown_key(key, keys)));
             }
         }
         let has_unknown_key = cx.errors() > errors_before;
@@ -201,6 +195,16 @@ impl<'a> Fields<'a> {
             schema["required"] = json!(required);
         }
         schema
+    }
+}
+
+fn unknown_key(key: &Text, known: &[&str]) -> Diagnostic {
+    let error = Diagnostic::error(Code::UNKNOWN_KEY, key.span, format!("unknown key `{key}`"));
+    match CLOUD_CONFIG_KEYS.iter().find(|(theirs, own)| *theirs == **key && known.contains(own)) {
+        Some((_, own)) => {
+            error.help(format!("that is cloud-config's: write `{own}`")).replace(key, own)
+        }
+        None => error.suggest(key, known.iter().copied()),
     }
 }
 

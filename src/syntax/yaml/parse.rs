@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use granit_parser::{Event, Parser, ScalarStyle, StructureStyle, Tag};
 
 use super::{Entry, Node, Style, Value, hints};
-use crate::base::diagnostic::{Code, Diagnostic, grouped};
+use crate::base::diagnostic::{Code, Diagnostic, Severity, grouped};
 use crate::base::limits;
 use crate::base::source::{FileId, Span};
 
@@ -98,8 +98,7 @@ impl Builder {
             Some("int" | "bool" | "float" | "null") => Style::Plain,
             Some("str") => Style::Text,
             _ => {
-                let message = format!("YAML reads `{}` as a tag, and drops it", tag.original());
-                let error = Diagnostic::error(Code::YAML_SYNTAX, at, message);
+                let error = unknown_tag(Severity::Error, tag, at);
                 self.parsed.errors.push(error.help("put the whole value in quotes"));
                 Style::Text
             }
@@ -111,8 +110,7 @@ impl Builder {
         let Some(tag) = tag else { return };
         let name = tag.suffix_in_namespace(STANDARD_TAGS);
         if !matches!(name.as_deref(), Some("seq" | "map" | "set" | "omap" | "pairs")) {
-            let message = format!("YAML reads `{}` as a tag, and drops it", tag.original());
-            let warning = Diagnostic::warning(Code::YAML_SYNTAX, at, message);
+            let warning = unknown_tag(Severity::Warning, tag, at);
             self.parsed.errors.push(warning.help("remove the tag, and write the value itself"));
         }
     }
@@ -250,6 +248,11 @@ fn over(span: Span, limit: &str) -> SyntaxError {
     Diagnostic::error(Code::LIMIT_EXCEEDED, span, format!("the document is over the {limit}"))
         .help("simplify the document, or carry the bulk as a file's content")
         .into()
+}
+
+fn unknown_tag(severity: Severity, tag: &Tag, at: Span) -> Diagnostic {
+    let message = format!("YAML reads `{}` as a tag, and drops it", tag.original());
+    Diagnostic::new(severity, Code::YAML_SYNTAX, at, message)
 }
 
 fn duplicate_key(first: &Entry, again: &Entry) -> Diagnostic {
