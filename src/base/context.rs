@@ -14,7 +14,7 @@ use crate::base::source::{FileId, Sources, Span, Spanned, text};
 /// The comment that allows codes on its own line, or on the next if it stands alone.
 const ALLOW_COMMENT: &str = "# ucc: allow";
 
-const FETCH_IT: &str =
+const FETCH_HELP: &str =
     "let the node fetch large files, with `contentFrom: {url: ..., sha256: ...}`";
 
 /// What the user asked of diagnostics.
@@ -215,7 +215,7 @@ impl Context {
         if was_within {
             let limit = limits::mebibytes(limits::TOTAL_INPUT_BYTES);
             let message = format!("this build is over the total input limit of {limit}");
-            self.report(Diagnostic::error(Code::LIMIT_EXCEEDED, at, message).help(FETCH_IT));
+            self.report(Diagnostic::error(Code::LIMIT_EXCEEDED, at, message).help(FETCH_HELP));
         }
         None
     }
@@ -257,7 +257,7 @@ impl Context {
             Err(error) => error,
         };
         let (code, reason, help) = match error.kind() {
-            io::ErrorKind::FileTooLarge => (Code::LIMIT_EXCEEDED, error.to_string(), FETCH_IT),
+            io::ErrorKind::FileTooLarge => (Code::LIMIT_EXCEEDED, error.to_string(), FETCH_HELP),
             io::ErrorKind::NotFound => (
                 Code::UNREADABLE_FILE,
                 "there is no such file".to_owned(),

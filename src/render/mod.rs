@@ -2,7 +2,7 @@
 //!
 //! Lines, columns and field paths exist only here. Secrets are masked in all that is shown.
 
-mod blot;
+mod redact;
 pub(crate) mod sarif;
 
 use std::collections::BTreeMap;
@@ -96,13 +96,13 @@ struct View<'a> {
     cx: &'a Context,
     /// Each source's documents, parsed again for field paths.
     trees: BTreeMap<FileId, Vec<Node>>,
-    /// Each source's text with its secrets blotted out.
-    blotted: BTreeMap<FileId, String>,
+    /// Each source's text with its secrets redacted.
+    redacted: BTreeMap<FileId, String>,
 }
 
 impl<'a> View<'a> {
     fn new(cx: &'a Context) -> Self {
-        Self { cx, trees: BTreeMap::new(), blotted: BTreeMap::new() }
+        Self { cx, trees: BTreeMap::new(), redacted: BTreeMap::new() }
     }
 
     fn clean(&self, text: &str) -> String {
@@ -110,7 +110,7 @@ impl<'a> View<'a> {
     }
 
     fn title(&self, diagnostic: &Diagnostic) -> String {
-        printable(&blot::message(&diagnostic.message, self.cx))
+        printable(&redact::message(&diagnostic.message, self.cx))
     }
 
     fn field(&mut self, span: Span) -> Option<String> {
@@ -153,9 +153,9 @@ impl<'a> View<'a> {
             let span = self.cx.sources.resolve(span);
             let Some(source) = self.cx.sources.get(span.file) else { continue };
             let text = self
-                .blotted
+                .redacted
                 .entry(span.file)
-                .or_insert_with(|| without_c1_controls(&blot::source(source, &self.cx.secrets)));
+                .or_insert_with(|| without_c1_controls(&redact::source(source, &self.cx.secrets)));
             let annotation = (kind, excerpt(text, span), label);
             match by_file.iter_mut().find(|(file, _)| *file == span.file) {
                 Some((_, annotations)) => annotations.push(annotation),
@@ -164,7 +164,7 @@ impl<'a> View<'a> {
         }
         let snippets = by_file.into_iter().map(|(file, annotations)| {
             let name = printable(&self.cx.sources[file].name);
-            snippet(&self.blotted[&file], annotations).path(name)
+            snippet(&self.redacted[&file], annotations).path(name)
         });
         let notes = self.notes(diagnostic).into_iter().map(|note| Level::NOTE.message(note));
         let help = diagnostic.help.iter().map(|help| Level::HELP.message(self.clean(help)));

@@ -9,7 +9,7 @@ pub(crate) const LONGEST_TAG: usize = 400;
 /// Renders as `{`. In `${#name}` it keeps `{#` from opening a comment.
 const BRACE: &str = "{{'{'}}";
 /// Renders as nothing, and stops a tag beside it from trimming a line break.
-const STOP: &str = "{{''}}";
+const EMPTY_TAG: &str = "{{''}}";
 
 /// Whether jinja would take something in `text` for a tag.
 pub(crate) fn has_tag(text: &str) -> bool {
@@ -27,8 +27,8 @@ pub(crate) fn tags(text: &str) -> impl Iterator<Item = Range<usize>> {
                 _ => None,
             }
         })?;
-        let plainly = || Some(text[start + 2..].find(closing)? + 4);
-        from = start + tag_length(&text[start..], LONGEST_TAG).or_else(plainly)?;
+        let up_to_closer = || Some(text[start + 2..].find(closing)? + 4);
+        from = start + tag_length(&text[start..], LONGEST_TAG).or_else(up_to_closer)?;
         Some(start..from)
     })
 }
@@ -89,7 +89,7 @@ pub(crate) fn shield(text: &str) -> String {
         let above = text[..range.start].trim_end();
         let starts_text =
             above.is_empty() || above.trim_end_matches(['\'', '_']).ends_with("<<'END");
-        out += if !is_raw && tag.get(2..3) == Some("-") && starts_text { STOP } else { "" };
+        out += if !is_raw && tag.get(2..3) == Some("-") && starts_text { EMPTY_TAG } else { "" };
         out += tag;
         is_raw = word == "raw" && tag.starts_with("{%");
         let ends_text = after.trim_start().is_empty() || after.trim_start().starts_with("END");
@@ -98,7 +98,7 @@ pub(crate) fn shield(text: &str) -> String {
             true => ends_text,
             false => tag.ends_with("%}") && (after.is_empty() || after.starts_with('\n')),
         };
-        out += if trims && !is_raw { STOP } else { "" };
+        out += if trims && !is_raw { EMPTY_TAG } else { "" };
         copied = range.end;
     }
     out + &shield_literal(&text[copied..])
@@ -109,15 +109,15 @@ fn shield_literal(text: &str) -> String {
     if !text.contains("{#") {
         return text;
     }
-    let stop = if text.ends_with("#}") { STOP } else { "" };
-    text.replace("#}\n", &format!("#}}{STOP}\n")) + stop
+    let stop = if text.ends_with("#}") { EMPTY_TAG } else { "" };
+    text.replace("#}\n", &format!("#}}{EMPTY_TAG}\n")) + stop
 }
 
 /// What `tag` stands for in the text that was shielded.
 pub(crate) fn unshielded(tag: &str) -> &str {
     match tag {
         BRACE => "{",
-        STOP => "",
+        EMPTY_TAG => "",
         _ => tag,
     }
 }

@@ -23,22 +23,22 @@ pub(super) fn minify(text: &str) -> Option<String> {
     let header = if has_header { line_length(text) } else { 0 };
     let (mut writer, mut copied) = (Writer::default(), 0);
     // A continued line keeps its indentation only where nothing else parts two words.
-    let mut is_apart = false;
+    let mut is_separated = false;
     for (range, gap) in scan.gaps.iter().filter(|(range, _)| range.start >= header) {
         if copied < range.start {
             writer.keep(&text[copied..range.start]);
-            is_apart = false;
+            is_separated = false;
         }
         copied = range.end;
         match gap {
-            Gap::Blank if is_apart => continue,
+            Gap::Blank if is_separated => continue,
             Gap::Blank => text[range.clone()].chars().for_each(|blank| writer.space(blank)),
             Gap::Comment => {}
             Gap::LineBreak if keeps_lines => writer.end_line_even_if_empty(),
             Gap::LineBreak => writer.end_line(),
             Gap::Continuation => writer.keep(&text[range.clone()]),
         }
-        is_apart = *gap == Gap::Continuation && text[..range.start].ends_with([' ', '\t']);
+        is_separated = *gap == Gap::Continuation && text[..range.start].ends_with([' ', '\t']);
     }
     if copied < text.len() {
         writer.keep(&text[copied..]);

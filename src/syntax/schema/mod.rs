@@ -65,7 +65,7 @@ pub(crate) fn parsed<T>(
 
 impl FromYaml for String {
     fn read(node: &Node, cx: &mut Context) -> Option<Self> {
-        if let Some(error) = crate::syntax::yaml::false_quotes(node) {
+        if let Some(error) = crate::syntax::yaml::lookalike_at_edge(node) {
             return cx.fail(error);
         }
         let help = match node.as_map() {

@@ -1,10 +1,10 @@
 //! What starts with `$` or a backquote: variables, substitutions and arithmetic.
 
-use super::words::{LONGEST_GROUP, unclosed};
+use super::words::{GROUP_LOOKAHEAD, unclosed};
 use super::{Quoting, Scanner, Stop, leading_name};
 
 /// Inside `"${...}"`, an apostrophe opens a quote only if another follows within this many bytes.
-const NEARBY: usize = 24;
+const QUOTE_LOOKAHEAD: usize = 24;
 
 /// The variables whose name is one character other than a letter.
 const SPECIAL: &str = "0123456789$?!#@*-";
@@ -27,7 +27,7 @@ impl Scanner<'_> {
             return self.within(Quoting::Enclosed, |it| it.group('[', "]"));
         }
         if !in_quotes && self.eat("'") {
-            self.only_bash(start, "`$'...'`");
+            self.note_bash_syntax(start, "`$'...'`");
             let inside = self.within(Quoting::Enclosed, |it| it.skip_past(start, "'"))?;
             // dash ends it at the first apostrophe, escaped or not.
             self.scan.is_ambiguous |= self.text[inside].contains('\'');
@@ -82,9 +82,9 @@ impl Scanner<'_> {
         let escapes = ["\\`", "\\\\", "\\$"].iter().any(|it| text[inside.start..].contains(it));
         let inner = inner.script();
         // Where it first undoes backslashes, the text that it reads is not the one that stands here.
-        let is_read = self.quoting == Quoting::None && !escapes && inner.error.is_none();
-        self.scan.quoting.push((inside.start, if is_read { quoting } else { Quoting::Enclosed }));
-        self.scan.quoting.extend(inner.quoting.into_iter().filter(|_| is_read));
+        let is_exact = self.quoting == Quoting::None && !escapes && inner.error.is_none();
+        self.scan.quoting.push((inside.start, if is_exact { quoting } else { Quoting::Enclosed }));
+        self.scan.quoting.extend(inner.quoting.into_iter().filter(|_| is_exact));
         self.set_quoting(self.quoting);
         self.scan.commands.extend(inner.commands);
         self.scan.variables.extend(inner.variables);
@@ -95,12 +95,13 @@ impl Scanner<'_> {
         self.descend()?;
         self.substitutions += 1;
         // A here-document of the outer line starts after that line, not inside the substitution.
-        let outer = std::mem::take(&mut self.awaited);
+        let outer = std::mem::take(&mut self.pending_documents);
         self.within(self.command_quoting, |it| it.list(Some(start..it.at)))?;
-        let inner = std::mem::replace(&mut self.awaited, outer);
+        let inner = std::mem::replace(&mut self.pending_documents, outer);
         let has_line_break = || self.text[start..self.at].contains('\n');
-        self.scan.is_ambiguous |= !inner.is_empty() || !self.awaited.is_empty() && has_line_break();
-        self.awaited.extend(inner);
+        self.scan.is_ambiguous |=
+            !inner.is_empty() || !self.pending_documents.is_empty() && has_line_break();
+        self.pending_documents.extend(inner);
         self.substitutions -= 1;
         self.depth -= 1;
         Ok(())
@@ -117,7 +118,7 @@ impl Scanner<'_> {
             it.at = it.text.len() - name.len();
         });
         if self.peek() == Some('[') {
-            self.key()?;
+            self.array_key()?;
         }
         // After these comes a word or a pattern. After a lone `:` comes arithmetic.
         let operator =
@@ -146,7 +147,7 @@ impl Scanner<'_> {
     /// In `"${a:-'b'}"`, shells differ on whether the apostrophes are quotes.
     fn apostrophe_in_quoted_braces(&mut self) {
         self.at += 1;
-        let length = self.rest().bytes().take(NEARBY).position(|byte| byte == b'\'');
+        let length = self.rest().bytes().take(QUOTE_LOOKAHEAD).position(|byte| byte == b'\'');
         let inside = length.map(|length| &self.rest()[..length]);
         self.scan.is_ambiguous |=
             inside.is_none_or(|it| it.contains(['}', '"', '`', '$']) || it.ends_with('\\'));
@@ -157,7 +158,7 @@ impl Scanner<'_> {
     pub(super) fn arithmetic(&mut self) -> Result<bool, Stop> {
         let Some(inside) = self.rest().strip_prefix("((") else { return Ok(false) };
         let mut open = 1_isize;
-        let inner_end = inside.bytes().take(LONGEST_GROUP).position(|byte| {
+        let inner_end = inside.bytes().take(GROUP_LOOKAHEAD).position(|byte| {
             open += isize::from(byte == b'(') - isize::from(byte == b')');
             open == 0
         });

@@ -11,7 +11,7 @@ impl Scanner<'_> {
     /// Reads the bodies of the here-documents that the line just ended has announced.
     pub(super) fn here_documents(&mut self) -> Result<(), Stop> {
         let outer = self.quoting;
-        for document in std::mem::take(&mut self.awaited) {
+        for document in std::mem::take(&mut self.pending_documents) {
             let is_plain = |c: char| c.is_alphanumeric() || "_-.:+=%@!^~/, ".contains(c);
             let end = &document.end.value;
             self.scan.is_ambiguous |= end.is_empty() || !end.chars().all(is_plain);

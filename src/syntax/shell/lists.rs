@@ -39,7 +39,7 @@ struct List {
     /// The compound commands that are open, each with what closes it.
     open: Vec<(Range<usize>, &'static str)>,
     /// It holds what the grammar here does not model.
-    is_unjudged: bool,
+    skips_grammar: bool,
     expect: Expect,
     command: Option<Command>,
     joint: Joint,
@@ -84,7 +84,7 @@ impl Scanner<'_> {
         self.loops -= list.open.iter().filter(|(_, closing)| *closing == "done").count();
         self.depth -= still_open;
         let error = grammar::first_error(&list.tokens, list.open.pop());
-        if let Some(error) = error.filter(|_| !list.is_unjudged) {
+        if let Some(error) = error.filter(|_| !list.skips_grammar) {
             let is_at_end = opening.is_none() && !matches!(error, SyntaxError::Unexpected(_));
             self.scan.is_unfinished |= is_at_end && self.scan.error.is_none();
             self.report(error);
@@ -102,7 +102,7 @@ impl Scanner<'_> {
             return self.redirection(list, start, redirection);
         }
         if list.command.is_none() && self.arithmetic()? {
-            self.only_bash(start, "`(( ))`");
+            self.note_bash_syntax(start, "`(( ))`");
             if list.expect == Expect::LoopName {
                 list.expect = Expect::LoopKeyword;
                 list.push(WORD, start..self.at);
@@ -145,12 +145,12 @@ impl Scanner<'_> {
             }
             match typed {
                 "coproc" => {
-                    list.is_unjudged = true;
+                    list.skips_grammar = true;
                     return Ok(());
                 }
                 "time" if self.rest().starts_with(' ') => return Ok(()),
                 "[[" => {
-                    self.only_bash(word.range.start, "`[[ ]]`");
+                    self.note_bash_syntax(word.range.start, "`[[ ]]`");
                     self.extended_test(word.range.clone())?;
                     self.test(list, word.range.start);
                     return Ok(());
@@ -226,8 +226,8 @@ impl Scanner<'_> {
             _ => (None, Expect::Command),
         };
         match word {
-            "function" => self.only_bash(at.start, "`function`"),
-            "select" => self.only_bash(at.start, "`select`"),
+            "function" => self.note_bash_syntax(at.start, "`function`"),
+            "select" => self.note_bash_syntax(at.start, "`select`"),
             _ => {}
         }
         match closing {
@@ -270,8 +270,8 @@ impl Scanner<'_> {
             _ => Joint::Sequence,
         };
         self.finish(list, joint);
-        let goes_on = text == "\n" && ["&&", "||", "|"].iter().any(|it| list.follows(it));
-        if !goes_on {
+        let continues = text == "\n" && ["&&", "||", "|"].iter().any(|it| list.follows(it));
+        if !continues {
             list.joint = if joint == Joint::Background { Joint::Sequence } else { joint };
         }
         list.push(if text == "|&" { "|" } else { text }, range.clone());
@@ -286,7 +286,7 @@ impl Scanner<'_> {
             }
             ("(", _) => self.open(list, range, ")")?,
             (")", _) => self.close(list, ")"),
-            ("|&", _) => self.only_bash(start, "`|&`"),
+            ("|&", _) => self.note_bash_syntax(start, "`|&`"),
             _ => {}
         }
         if text == "\n" {
@@ -298,8 +298,8 @@ impl Scanner<'_> {
 
     fn redirection(&mut self, list: &mut List, start: usize, text: &str) -> Result<(), Stop> {
         match text {
-            "<<<" => self.only_bash(start, "`<<<`"),
-            "&>" | "&>>" => self.only_bash(start, "`&>`"),
+            "<<<" => self.note_bash_syntax(start, "`<<<`"),
+            "&>" | "&>>" => self.note_bash_syntax(start, "`&>`"),
             _ => {}
         }
         let operator = start..self.at;
@@ -313,7 +313,8 @@ impl Scanner<'_> {
         let command = self.command(list, start);
         match text {
             "<<" | "<<-" => {
-                self.awaited.push(HereDocument { end: target, strips_tabs: text == "<<-" });
+                self.pending_documents
+                    .push(HereDocument { end: target, strips_tabs: text == "<<-" });
             }
             ">" | ">>" | ">|" | "&>" | "&>>" => command.outputs.push(target),
             _ => {}

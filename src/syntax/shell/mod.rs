@@ -109,7 +109,7 @@ struct Scanner<'a> {
     /// The quoting at the start of a command, which differs only inside backquotes.
     command_quoting: Quoting,
     /// Here-documents whose bodies start after the next line break.
-    awaited: Vec<here_documents::HereDocument>,
+    pending_documents: Vec<here_documents::HereDocument>,
     scan: Scan,
 }
 
@@ -218,7 +218,7 @@ impl<'a> Scanner<'a> {
         if self.depth > NESTING { Err(None) } else { Ok(()) }
     }
 
-    fn only_bash(&mut self, start: usize, what: &'static str) {
+    fn note_bash_syntax(&mut self, start: usize, what: &'static str) {
         self.scan.bash_syntax.push((start..self.at, what));
     }
 }

@@ -44,9 +44,9 @@ impl Command {
 
     fn shutdown(&self, inner_shells: usize) -> Option<Shutdown> {
         let at_once = |is_reboot| Some(Shutdown { is_reboot, is_delayed: false });
-        let only_pretends = ["--help", "--dry-run", "--wtmp-only", "--show", "--when=cancel"];
+        let harmless_options = ["--help", "--dry-run", "--wtmp-only", "--show", "--when=cancel"];
         match self.program() {
-            _ if only_pretends.iter().any(|option| self.has(option)) => None,
+            _ if harmless_options.iter().any(|option| self.has(option)) => None,
             "reboot" | "halt" | "poweroff" if self.has_flag('w') => None,
             "reboot" => at_once(true),
             "halt" | "poweroff" => at_once(self.has("--reboot")),

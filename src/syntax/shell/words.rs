@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::{Gap, Quoting, Scanner, Stop, SyntaxError, Word, leading_name};
 
 /// How far to look for the end of arithmetic or of a subscript, so that looking stays linear.
-pub(super) const LONGEST_GROUP: usize = 1024;
+pub(super) const GROUP_LOOKAHEAD: usize = 1024;
 
 /// Whether `typed` starts with `NAME=`, `NAME+=` or `NAME[key]=`.
 pub(super) fn is_assignment(typed: &str) -> bool {
@@ -49,7 +49,7 @@ impl Scanner<'_> {
                 '$' | '`' => self.expansion(false)?,
                 '<' | '>' if self.rest()[1..].starts_with('(') => {
                     self.at += 2;
-                    self.only_bash(piece, "process substitution");
+                    self.note_bash_syntax(piece, "process substitution");
                     self.substitution(piece)?;
                 }
                 '[' if piece == name_end && (piece > start || position == Position::InArray) => {
@@ -75,7 +75,7 @@ impl Scanner<'_> {
             } else if let Some(opening) = brace.take_if(|_| c == '}') {
                 let inside = &self.text[opening..piece];
                 if (inside.contains(',') || inside.contains("..")) && !inside.contains('"') {
-                    self.only_bash(opening, "brace expansion");
+                    self.note_bash_syntax(opening, "brace expansion");
                 }
             }
         }
@@ -137,7 +137,7 @@ impl Scanner<'_> {
             // A shell that takes the brackets for something else reads these as syntax.
             self.scan.is_ambiguous |= match next {
                 '#' => self.before().ends_with([' ', '\t', '\n', ';', '&', '|', '(', ')']),
-                '\n' => self.quoting != Quoting::Enclosed || !self.awaited.is_empty(),
+                '\n' => self.quoting != Quoting::Enclosed || !self.pending_documents.is_empty(),
                 '(' | ')' => opening == '[',
                 _ => false,
             };
@@ -156,22 +156,22 @@ impl Scanner<'_> {
 
     /// Reads `[key]` where something is assigned to it. Any other `[` is an ordinary character.
     fn subscript(&mut self) -> Result<(), Stop> {
-        let near = &self.rest()[..self.rest().floor_char_boundary(LONGEST_GROUP)];
+        let near = &self.rest()[..self.rest().floor_char_boundary(GROUP_LOOKAHEAD)];
         let line = near.split('\n').next().unwrap_or_default();
         let (key, after) = line.split_once(']').unwrap_or((line, ""));
         let after = after.trim_start_matches([']', '}', '"']);
         // sh has no arrays, and finds a comment or a here-document in these.
         self.scan.is_ambiguous |= key == line || key.contains(" #") || key.contains("<<");
         if after.starts_with('=') || after.starts_with("+=") {
-            return self.key();
+            return self.array_key();
         }
         self.at += 1;
         Ok(())
     }
 
-    pub(super) fn key(&mut self) -> Result<(), Stop> {
-        let is_free = self.quoting == Quoting::None;
-        let quoting = if is_free { Quoting::Subscript } else { Quoting::Enclosed };
+    pub(super) fn array_key(&mut self) -> Result<(), Stop> {
+        let is_unquoted = self.quoting == Quoting::None;
+        let quoting = if is_unquoted { Quoting::Subscript } else { Quoting::Enclosed };
         self.within(quoting, |it| it.group('[', "]"))
     }
 
@@ -179,7 +179,7 @@ impl Scanner<'_> {
         self.descend()?;
         let opening = self.at..self.at + 1;
         self.at += 1;
-        self.only_bash(start, "an array");
+        self.note_bash_syntax(start, "an array");
         self.skip_blanks();
         while !self.eat(")") {
             if self.word_at(Position::InArray)?.range.is_empty() && !self.line_break() {
@@ -195,7 +195,7 @@ impl Scanner<'_> {
     fn line_break(&mut self) -> bool {
         let is_next = self.eat("\n");
         if is_next {
-            self.scan.is_ambiguous |= !self.awaited.is_empty();
+            self.scan.is_ambiguous |= !self.pending_documents.is_empty();
             self.gap(self.at - 1, Gap::LineBreak);
         }
         is_next

@@ -88,7 +88,7 @@ impl Emitter {
     }
 
     fn flow(&self, value: &Json) -> String {
-        let text = |text: &str| match is_plain(text) && !text.contains(FLOW_MARKS) {
+        let text = |text: &str| match is_plain(text) && !text.contains(FLOW_INDICATORS) {
             true => text.to_owned(),
             false => self.double_quoted(text),
         };
@@ -124,7 +124,7 @@ impl Emitter {
             Json::String(text) => Some(self.one_line(text)),
             Json::Array(items) if items.is_empty() || self.layout.inline_lists => {
                 let is_word = |text: &&str| {
-                    is_plain(text) && !text.contains(FLOW_MARKS) && !text.contains(' ')
+                    is_plain(text) && !text.contains(FLOW_INDICATORS) && !text.contains(' ')
                 };
                 let words = items.iter().map(|item| item.as_str().filter(is_word));
                 let list = format!("[{}]", words.collect::<Option<Vec<_>>>()?.join(", "));
@@ -202,7 +202,7 @@ impl Emitter {
 }
 
 /// What ends or splits a plain scalar inside `[...]`.
-const FLOW_MARKS: [char; 7] = [',', '[', ']', '{', '}', '?', ':'];
+const FLOW_INDICATORS: [char; 7] = [',', '[', ']', '{', '}', '?', ':'];
 
 /// The length of the jinja tag that `text` starts with.
 fn jinja_tag_length(text: &str) -> Option<usize> {

@@ -45,7 +45,7 @@ pub(crate) fn lookalike_with(effect: &str, text: &str, span: Span) -> Option<Dia
 
 /// An error about an unquoted value whose edges hold what was meant as quotes, a space or a `-`.
 /// YAML would keep those characters in the text without a word.
-pub(crate) fn false_quotes(node: &Node) -> Option<Diagnostic> {
+pub(crate) fn lookalike_at_edge(node: &Node) -> Option<Diagnostic> {
     let Value::Scalar(text, Style::Plain) = &node.value else { return None };
     let is_blank = |c: &char| SPACES.contains(c) || INVISIBLE.contains(c);
     let is_enclosed = text.starts_with(QUOTES) && text.ends_with(QUOTES);

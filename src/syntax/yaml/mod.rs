@@ -8,7 +8,7 @@ mod node;
 mod parse;
 pub(crate) mod typed;
 
-pub(crate) use hints::{code_fence, false_quotes, lookalike, lookalike_with, why_invalid};
+pub(crate) use hints::{code_fence, lookalike, lookalike_at_edge, lookalike_with, why_invalid};
 pub(crate) use node::{Entry, Node, Style, Value};
 pub(crate) use parse::parse;
 

@@ -27,7 +27,7 @@ const STANDARD_TAGS: &str = "tag:yaml.org,2002:";
 
 /// What a value costs when an alias repeats it.
 #[derive(Clone, Copy, Default)]
-struct Weight {
+struct Size {
     values: usize,
     bytes: usize,
     depth: usize,
@@ -46,7 +46,7 @@ struct Open {
 struct Builder {
     parsed: Parsed,
     open: Vec<Open>,
-    anchors: BTreeMap<usize, (Node, Weight)>,
+    anchors: BTreeMap<usize, (Node, Size)>,
     values: usize,
     copied_bytes: usize,
 }
@@ -140,14 +140,14 @@ impl Builder {
     }
 
     fn alias(&mut self, anchor: usize, span: Span) -> Result<(), SyntaxError> {
-        let Some(&(_, weight)) = self.anchors.get(&anchor) else {
+        let Some(&(_, size)) = self.anchors.get(&anchor) else {
             let message = "this alias is inside the value that it names";
             return Err(Diagnostic::error(Code::YAML_SYNTAX, span, message)
                 .help("remove it")
                 .into());
         };
-        self.check_depth(weight.depth, span)?;
-        self.pay_for_copy(weight, span)?;
+        self.check_depth(size.depth, span)?;
+        self.count_copy(size, span)?;
         let mut copy = self.anchors[&anchor].0.clone();
         if !matches!(copy.value, Value::Scalar(..)) {
             copy.span = span;
@@ -159,12 +159,12 @@ impl Builder {
         self.values += 1;
         if self.values > limits::YAML_VALUES {
             let limit = format!("limit of {} values", grouped(limits::YAML_VALUES));
-            return Err(over(node.span, &limit));
+            return Err(over_limit(node.span, &limit));
         }
         if anchor != 0 {
-            let weight = weigh(&node);
-            self.pay_for_copy(weight, node.span)?;
-            self.anchors.insert(anchor, (node.clone(), weight));
+            let size = size_of_tree(&node);
+            self.count_copy(size, node.span)?;
+            self.anchors.insert(anchor, (node.clone(), size));
         }
         match self.open.last_mut() {
             Some(parent) => parent.children.push(node),
@@ -174,20 +174,20 @@ impl Builder {
         Ok(())
     }
 
-    fn pay_for_copy(&mut self, weight: Weight, span: Span) -> Result<(), SyntaxError> {
-        self.values += weight.values;
-        self.copied_bytes += weight.bytes;
+    fn count_copy(&mut self, size: Size, span: Span) -> Result<(), SyntaxError> {
+        self.values += size.values;
+        self.copied_bytes += size.bytes;
         if self.values <= limits::YAML_VALUES && self.copied_bytes <= limits::ALIAS_BYTES {
             return Ok(());
         }
         let (values, bytes) =
             (grouped(limits::YAML_VALUES), limits::mebibytes(limits::ALIAS_BYTES));
-        Err(over(span, &format!("alias expansion limit of {values} values or {bytes}")))
+        Err(over_limit(span, &format!("alias expansion limit of {values} values or {bytes}")))
     }
 
     fn check_depth(&self, added: usize, span: Span) -> Result<(), SyntaxError> {
         if self.open.len() + added > limits::NESTING {
-            return Err(over(span, &format!("nesting limit of {} levels", limits::NESTING)));
+            return Err(over_limit(span, &format!("nesting limit of {} levels", limits::NESTING)));
         }
         Ok(())
     }
@@ -233,18 +233,20 @@ fn merge_sources(value: &Node) -> Result<Vec<Entry>, SyntaxError> {
     Ok(value.items().iter().flat_map(Node::entries).cloned().collect())
 }
 
-fn weigh(node: &Node) -> Weight {
+fn size_of_tree(node: &Node) -> Size {
     let keys = node.entries().iter().map(|entry| entry.key.len()).sum::<usize>();
-    let own = Weight { values: 1, bytes: keys + node.as_str().map_or(0, str::len), depth: 0 };
+    let own = Size { values: 1, bytes: keys + node.as_str().map_or(0, str::len), depth: 0 };
     let values = node.entries().iter().map(|entry| &entry.value);
-    values.chain(node.as_list().unwrap_or_default()).map(weigh).fold(own, |sum, child| Weight {
-        values: sum.values + child.values,
-        bytes: sum.bytes + child.bytes,
-        depth: sum.depth.max(child.depth + 1),
+    values.chain(node.as_list().unwrap_or_default()).map(size_of_tree).fold(own, |sum, child| {
+        Size {
+            values: sum.values + child.values,
+            bytes: sum.bytes + child.bytes,
+            depth: sum.depth.max(child.depth + 1),
+        }
     })
 }
 
-fn over(span: Span, limit: &str) -> SyntaxError {
+fn over_limit(span: Span, limit: &str) -> SyntaxError {
     Diagnostic::error(Code::LIMIT_EXCEEDED, span, format!("the document is over the {limit}"))
         .help("simplify the document, or carry the bulk as a file's content")
         .into()
@@ -299,7 +301,7 @@ mod tests {
     }
 
     #[test]
-    fn bombs_are_refused() {
+    fn alias_expansion_and_nesting_are_limited() {
         let mut bomb = String::from("a0: &a0 [x, x, x, x, x, x, x, x]\n");
         for level in 1..12 {
             bomb += &format!("a{level}: &a{level} [{}]\n", format!("*a{}, ", level - 1).repeat(8));

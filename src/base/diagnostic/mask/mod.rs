@@ -21,13 +21,13 @@ const SHORTEST_IN_ANY_CASE: usize = 12;
 /// The search goes on at the end of a secret of this length, and inside a shorter one.
 const LONGEST_OVERLAPPING: usize = 64;
 /// How many layers of base64 are searched.
-const ENCODINGS: usize = 2;
+const BASE64_LAYERS: usize = 2;
 
 const SECRET_WORDS: [&str; 7] =
     ["credentials", "token", "password", "passwd", "secret", "apikey", "passphrase"];
 const SECRET_PAIRS: [&str; 3] = ["api_key", "private_key", "certificate_key"];
 /// A variable whose name ends like this says where a secret is, and is none itself.
-const HARMLESS_ENDS: [&str; 9] =
+const HARMLESS_SUFFIXES: [&str; 9] =
     ["file", "path", "dir", "url", "name", "id", "ttl", "arn", "prefix"];
 
 /// What is known of a value that is masked.
@@ -164,7 +164,7 @@ impl Secrets {
     }
 
     /// Whether `text` is a piece of a declared secret.
-    pub fn is_piece(&self, text: &str) -> bool {
+    pub fn is_part_of_secret(&self, text: &str) -> bool {
         !self.shown && self.known.keys().any(|secret| secret.contains(text))
     }
 
@@ -202,28 +202,28 @@ impl Secrets {
         if self.shown {
             return Vec::new();
         }
-        self.find_below(text, ENCODINGS, Undecodable::RetryWithoutLastLine)
+        self.find_in_layers(text, BASE64_LAYERS, Undecodable::RetryWithoutLastLine)
     }
 
     /// The same for what goes into user-data, which `--show-secrets` must not change. To find more
     /// here changes the built bytes, and so takes a new revision of the output.
     pub fn find_even_if_shown(&self, text: &str) -> Vec<Range<usize>> {
-        self.find_below(text, ENCODINGS, Undecodable::Skip)
+        self.find_in_layers(text, BASE64_LAYERS, Undecodable::Skip)
     }
 
-    /// Searches `text`, and up to `encodings` layers of base64 inside it.
-    fn find_below(
+    /// Searches `text`, and up to `layers` layers of base64 inside it.
+    fn find_in_layers(
         &self,
         text: &str,
-        encodings: usize,
+        layers: usize,
         undecodable: Undecodable,
     ) -> Vec<Range<usize>> {
-        let by_look = if self.is_revision_1 { patterns::in_revision_1 } else { patterns::find };
-        let mut found = by_look(text);
+        let by_pattern = if self.is_revision_1 { patterns::in_revision_1 } else { patterns::find };
+        let mut found = by_pattern(text);
         found.extend(self.declared_in(text).map(|(range, _)| range));
-        if !self.is_revision_1 && encodings > 0 {
+        if !self.is_revision_1 && layers > 0 {
             let has_secret =
-                |plain: &str| !self.find_below(plain, encodings - 1, undecodable).is_empty();
+                |plain: &str| !self.find_in_layers(plain, layers - 1, undecodable).is_empty();
             let runs = encoded::texts(text, undecodable).into_iter();
             found.extend(runs.filter(|(_, plain)| has_secret(plain)).map(|(range, _)| range));
         }
@@ -244,12 +244,12 @@ impl Secrets {
     }
 
     /// `text` with stars over each secret, so that every offset and line stays where it was.
-    pub fn blot(&self, text: &str) -> String {
+    pub fn redact(&self, text: &str) -> String {
         self.replace(text, stars)
     }
 
-    /// Like [`Self::blot`], for all of a YAML or JSON text but the key that starts a line.
-    pub fn blot_values(&self, text: &str) -> String {
+    /// Like [`Self::redact`], for all of a YAML or JSON text but the key that starts a line.
+    pub fn redact_values(&self, text: &str) -> String {
         let is_key = |key: &str| {
             key.chars().all(|c| c.is_alphanumeric() || "_-\"{".contains(c) || c.is_whitespace())
         };
@@ -260,13 +260,13 @@ impl Secrets {
         if self.shown { text.to_owned() } else { text.split_inclusive('\n').map(line).collect() }
     }
 
-    /// `text` with each secret replaced by what `stand_in` makes of it.
-    pub fn replace(&self, text: &str, stand_in: impl Fn(&str) -> String) -> String {
+    /// `text` with each secret replaced by what `replacement` makes of it.
+    pub fn replace(&self, text: &str, replacement: impl Fn(&str) -> String) -> String {
         let (mut result, mut copied) = (String::with_capacity(text.len()), 0);
         for range in self.find(text) {
             result += &text[copied..range.start];
             copied = range.end;
-            result += &stand_in(&text[range]);
+            result += &replacement(&text[range]);
         }
         result + &text[copied..]
     }
@@ -278,7 +278,9 @@ pub(crate) fn is_secret_name(name: &str) -> bool {
     let words: Vec<_> = name.split(|c: char| !c.is_ascii_alphanumeric()).collect();
     let is_secret = words.iter().any(|word| SECRET_WORDS.contains(word))
         || SECRET_PAIRS.iter().any(|pair| name.contains(pair));
-    is_secret && name != "/etc/passwd" && !words.last().is_some_and(|it| HARMLESS_ENDS.contains(it))
+    is_secret
+        && name != "/etc/passwd"
+        && !words.last().is_some_and(|it| HARMLESS_SUFFIXES.contains(it))
 }
 
 /// As many stars as `secret` has bytes, with its blanks and line breaks.
@@ -376,9 +378,9 @@ mod tests {
     }
 
     #[test]
-    fn blotting_keeps_offsets() {
+    fn redaction_keeps_offsets() {
         let mut secrets = Secrets::default();
         secrets.add("pässword");
-        assert_eq!(secrets.blot("a pässword b"), "a ********* b");
+        assert_eq!(secrets.redact("a pässword b"), "a ********* b");
     }
 }

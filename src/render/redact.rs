@@ -9,27 +9,27 @@ use crate::syntax::yaml::{self, Node};
 /// The keys of `ucc.yaml` that give variables their values.
 const VALUE_KEYS: [&str; 2] = ["values", "set"];
 /// A shorter word is in many a secret by chance.
-const SHORTEST_PIECE: usize = 4;
+const SHORTEST_FRAGMENT: usize = 4;
 
 /// The text of `source` with stars over its secrets, so that every offset stays where it was.
 pub(super) fn source(source: &Source, secrets: &Secrets) -> String {
     match source.kind {
-        Kind::Values => secrets.blot_values(&source.text),
+        Kind::Values => secrets.redact_values(&source.text),
         Kind::Project if !secrets.are_shown() => project(&source.text, secrets),
-        Kind::Project | Kind::Ordinary | Kind::BuiltIn => secrets.blot(&source.text),
+        Kind::Project | Kind::Ordinary | Kind::BuiltIn => secrets.redact(&source.text),
     }
 }
 
 /// Only the specs know which variables are secret, and an error may come before they are read.
 fn project(text: &str, secrets: &Secrets) -> String {
-    let Ok(parsed) = yaml::parse(text, FileId::NONE) else { return secrets.blot_values(text) };
-    let mut blotted = secrets.blot(text);
+    let Ok(parsed) = yaml::parse(text, FileId::NONE) else { return secrets.redact_values(text) };
+    let mut redacted = secrets.redact(text);
     let mut pending: Vec<(&Node, bool)> = parsed.documents.iter().map(|it| (it, false)).collect();
     while let Some((node, is_value)) = pending.pop() {
         if let Some(value) =
             text.get(node.span.range()).filter(|_| is_value && node.as_str().is_some())
         {
-            blotted.replace_range(node.span.range(), &stars(value));
+            redacted.replace_range(node.span.range(), &stars(value));
         }
         pending.extend(node.as_list().into_iter().flatten().map(|item| (item, is_value)));
         for entry in node.entries() {
@@ -43,7 +43,7 @@ fn project(text: &str, secrets: &Secrets) -> String {
                 .extend(entry.value.items().iter().filter(|it| !is_file(it)).map(|it| (it, true)));
         }
     }
-    blotted
+    redacted
 }
 
 /// `message` without its secrets. A check may quote one word of a secret, which no input shows.
@@ -52,11 +52,12 @@ pub(super) fn message(message: &str, cx: &Context) -> String {
         let mut files = cx.sources.files().filter(|it| it.text.contains(word));
         files.any(|file| source(file, &cx.secrets).contains(word))
     };
-    let is_piece =
-        |word: &str| word.len() >= SHORTEST_PIECE && cx.secrets.is_piece(word) && !is_visible(word);
+    let is_part_of_secret = |word: &str| {
+        word.len() >= SHORTEST_FRAGMENT && cx.secrets.is_part_of_secret(word) && !is_visible(word)
+    };
     let masked = cx.secrets.mask(message);
     let parts = masked.split('`').enumerate();
-    let parts =
-        parts.map(|(index, part)| if index % 2 == 1 && is_piece(part) { MASK } else { part });
+    let parts = parts
+        .map(|(index, part)| if index % 2 == 1 && is_part_of_secret(part) { MASK } else { part });
     Vec::from_iter(parts).join("`")
 }
