@@ -10,7 +10,7 @@ fn main() -> io::Result<()> {
 }
 
 /// Writes to `output` a table of the names and texts of the files in `folder` with this `extension`.
-#[allow(clippy::disallowed_methods, reason = "Cargo speaks to a build script this way")]
+#[allow(clippy::disallowed_methods, reason = "Cargo passes `OUT_DIR` in the environment")]
 fn embed(folder: &str, extension: &str, output: &str) -> io::Result<()> {
     println!("cargo::rerun-if-changed={folder}");
     let mut names = Vec::new();

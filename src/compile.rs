@@ -23,20 +23,20 @@ pub(crate) struct Plan {
     pub image: catalog::ImageChoice,
 }
 
-/// Compiles a spec, or a Cluster API or kops file, to user-data. Nothing comes of any error.
+/// Compiles a spec, or a Cluster API or kops file, to user-data. Any error gives `None`.
 pub(crate) fn build(input: &Input, options: &Options, cx: &mut Context) -> Option<(Plan, Packed)> {
     let plan = plan(input, options, cx)?;
     let packed = pack::pack(&plan.machine, &plan.target, options.offload_url.as_deref(), cx)?;
     Some((plan, packed)).filter(|_| !cx.has_errors())
 }
 
-/// Everything but the bytes: every error except the size is found here.
+/// Runs every phase but the last, which emits the bytes. Every error except the size is found here.
 pub(crate) fn plan(input: &Input, options: &Options, cx: &mut Context) -> Option<Plan> {
     plan_for(REVISION, input, options, cx)
 }
 
 /// The machine that revision 1 of the output had for `input`, unless that revision refuses it.
-/// Fingerprints are of this machine, so that an upgrade changes none, and so are old golden files.
+/// Fingerprints and old golden files are computed from it, so that an upgrade does not change them.
 pub(crate) fn in_revision_1(input: &Input, options: &Options, cx: &Context) -> Option<Machine> {
     Some(plan_for(1, input, options, &mut cx.clone())?.machine)
 }
@@ -58,7 +58,7 @@ fn plan_for(revision: u32, input: &Input, options: &Options, cx: &mut Context) -
         expand_spec(file, &input.name, options, cx)?
     };
 
-    // Snippets depend on the target, which the spec's own files settle.
+    // Snippets depend on the target, which the spec's own files decide.
     let mut spec = read(&layers, options, cx)?;
     let selection = catalog::select(&spec, options, cx);
     let target = Target { revision, ..plan::target(&spec, selection.system, cx) };
@@ -76,7 +76,8 @@ fn plan_for(revision: u32, input: &Input, options: &Options, cx: &mut Context) -
         None => target,
     };
     if !applied.format.runs_parts() {
-        // A fragment is allowed in a script too, as far as the spec has keys for it.
+        // This format cannot carry parts, so they become the spec's own keys where possible.
+        // A script allows the same parts as Ignition does.
         let parts = plan::parts(&spec, &Target { format: Format::Ignition, ..applied }, cx);
         frontend::absorb_parts(&mut spec, parts, &applied, cx);
     }
@@ -90,7 +91,8 @@ fn plan_for(revision: u32, input: &Input, options: &Options, cx: &mut Context) -
     Some(Plan { machine, target, image: setup.image }).filter(|_| !cx.has_errors())
 }
 
-/// Expands the spec in `file` until what it read of `target` and `kubernetes` is what it sets.
+/// Expands the spec in `file`. Its expressions can read `target` and `kubernetes`, which the spec
+/// itself sets, so expansion is repeated until the values that were read match the result.
 fn expand_spec(
     file: FileId,
     name: &str,

@@ -1,4 +1,4 @@
-//! Gives any kind of input as the user-data that it stands for.
+//! Turns any kind of input into user-data, compiling or transpiling it if necessary.
 
 use std::path::Path;
 
@@ -11,7 +11,7 @@ use crate::model::options::Options;
 use crate::syntax::yaml::typed;
 use crate::{compile, frontend, inspect};
 
-/// The user-data of `input`, taken apart. A spec counts whether or not it fits its limit.
+/// The decoded user-data of `input`. A spec is compiled even if it does not fit its limit.
 /// `files_dir` holds a Butane config's local files.
 pub(crate) fn user_data(
     input: &Input,

@@ -44,7 +44,7 @@ impl GunzipError {
     }
 }
 
-/// What all the compressed data of one input may still grow to.
+/// Counts the bytes that one input has decompressed to, against [`limits::DECOMPRESSED_BYTES`].
 #[derive(Debug, Default)]
 pub(crate) struct Budget {
     spent: usize,
@@ -55,7 +55,8 @@ impl Budget {
         self.spent > limits::DECOMPRESSED_BYTES
     }
 
-    /// Unpacks every member, and gives what follows them too. NULs after a member are padding.
+    /// Decompresses the gzip members at the start of `bytes`, and also returns what follows them.
+    /// NULs after a member are padding.
     pub fn gunzip_start<'a>(
         &mut self,
         mut bytes: &'a [u8],

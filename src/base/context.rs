@@ -11,13 +11,13 @@ use crate::base::limits;
 use crate::base::source::files::{self, Disk, EntryKind, Files};
 use crate::base::source::{FileId, Sources, Span, Spanned, text};
 
-/// The comment that allows codes on its own line, or on the next if it stands alone.
+/// Starts a comment that allows codes on its line. Alone on a line, it applies to the next line.
 const ALLOW_COMMENT: &str = "# ucc: allow";
 
 const FETCH_HELP: &str =
     "let the node fetch large files, with `contentFrom: {url: ..., sha256: ...}`";
 
-/// What the user asked of diagnostics.
+/// The user's options for diagnostics.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Policy {
     pub allowed: Vec<Code>,
@@ -35,6 +35,7 @@ pub(crate) struct Context {
     policy: Policy,
     diagnostics: Vec<Diagnostic>,
     errors: usize,
+    /// How many warnings and notes have been reported.
     others: usize,
     files: Arc<dyn Files>,
     root: Option<PathBuf>,
@@ -107,7 +108,7 @@ impl Context {
         self.errors + self.others > self.diagnostics.len()
     }
 
-    /// Reports `diagnostic` and gives the absent value that stands for what failed.
+    /// Reports `diagnostic` and returns `None`, for the value that failed.
     pub fn fail<T>(&mut self, diagnostic: Diagnostic) -> Option<T> {
         self.report(diagnostic);
         None
@@ -143,7 +144,7 @@ impl Context {
         let mut lines_before = before.rsplit('\n');
         let line_start = lines_before.next().unwrap_or_default();
         let line_end = after.split('\n').next().unwrap_or_default();
-        // The key of a block scalar ends in `|` or `>`, and is where its comment can stand.
+        // A block scalar cannot hold a comment, so one on its header line (`|` or `>`) counts too.
         let above = lines_before.next().filter(|line| {
             let code = line.split(ALLOW_COMMENT).next().unwrap_or_default().trim();
             code.is_empty() || code.trim_end_matches(['-', '+']).ends_with(['|', '>'])
@@ -165,7 +166,7 @@ impl Context {
         Some(())
     }
 
-    /// Finds what a spec names: relative to the file that names it, and below the root.
+    /// Resolves a path in a spec, relative to the file that holds it. It must be below the root.
     pub fn locate(&mut self, name: &Spanned<String>) -> Option<PathBuf> {
         let naming_file = self.sources.get(name.span.file).and_then(|source| source.path.as_ref());
         let folder = naming_file.and_then(|path| path.parent()).unwrap_or(Path::new(""));
@@ -235,7 +236,7 @@ impl Context {
         file
     }
 
-    /// Decodes a document as people save it, and adds it to the sources.
+    /// Decodes a document with [`text::decode`], and adds it to the sources.
     pub fn add_text(&mut self, name: &str, path: Option<&Path>, bytes: &[u8]) -> Option<FileId> {
         let error = match text::decode(bytes) {
             Ok(text) => return Some(self.sources.add(name, path, &text)),

@@ -1,4 +1,4 @@
-//! Bounds on work and memory. Each is far above real use, and a refusal names the one passed.
+//! Bounds on work and memory. Each is far above real use, and an error names the one exceeded.
 
 /// Bytes in one file that ucc reads.
 pub(crate) const INPUT_BYTES: usize = 8 << 20;
@@ -16,7 +16,7 @@ pub(crate) const INCLUDE_DEPTH: usize = 16;
 pub(crate) const INCLUDES: usize = 1_000;
 /// Files and folders below one `contentFrom.tree`.
 pub(crate) const TREE_ENTRIES: usize = 10_000;
-/// Folders inside one another there.
+/// Levels of folders below one `contentFrom.tree`.
 pub(crate) const TREE_DEPTH: usize = 32;
 /// Template instructions in one build.
 pub(crate) const TEMPLATE_WORK: u64 = 1_000_000;

@@ -16,12 +16,12 @@ pub(crate) fn extension(path: &str) -> &str {
     name(path).rsplit_once('.').map_or("", |(_, extension)| extension)
 }
 
-/// The folders above `path`, nearest first, without `/`.
+/// The folders above `path`, nearest first. The root is left out.
 pub(crate) fn ancestors(path: &str) -> impl Iterator<Item = &str> {
     path.rmatch_indices('/').map(|(at, _)| &path[..at]).filter(|folder| !folder.is_empty())
 }
 
-/// Whether a reboot, or a mount early in the boot, takes `path` away.
+/// Whether a reboot, or a mount early in the boot, removes or hides `path`.
 pub(crate) fn is_volatile(path: &str) -> bool {
     ["/run", "/tmp", "/var/run", "/var/lock", "/dev/shm"].iter().any(|dir| is_within(path, dir))
 }

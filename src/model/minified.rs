@@ -32,7 +32,7 @@ pub(crate) fn commands_and_units(machine: &mut Machine) {
     });
 }
 
-/// Skips templates: what a comment is cannot be told before jinja has run.
+/// Skips templates, whose comments cannot be identified before jinja has run.
 fn rewrite_plain_texts(machine: &mut Machine, rewrite: impl Fn(MachineText) -> Option<String>) {
     let jinja = machine.jinja;
     machine.rewrite_texts(|found| {

@@ -34,7 +34,7 @@ pub(crate) struct Options {
     pub root: Option<PathBuf>,
     /// Maps of values from `ucc.yaml` or Terraform. They override the files of `values`.
     pub inline_values: Vec<crate::syntax::yaml::Node>,
-    /// The variables of the other inputs of this run. A value for one of them is no mistake.
+    /// The variables of the other inputs of this run. A value for one of them is not an error.
     pub declared_elsewhere: BTreeSet<String>,
     /// The variables that the caller marks as secret, whatever the spec says.
     pub secret_variables: BTreeSet<String>,

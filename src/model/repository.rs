@@ -9,7 +9,7 @@ use crate::model::setup;
 use crate::model::target::Family;
 use crate::syntax::shell;
 
-/// Without it, apt takes a server that does not answer for a warning.
+/// Without this option, apt only warns about a server that does not answer.
 const STRICT_UPDATE: &str = "apt-get update -o APT::Update::Error-Mode=any";
 /// The settings that ucc writes itself.
 pub(crate) const OWN_OPTIONS: [&str; 5] = ["signed-by", "trusted", "baseurl", "gpgcheck", "gpgkey"];
@@ -29,7 +29,7 @@ impl Manager {
         }
     }
 
-    /// Where the armored key of the repository `name` lies.
+    /// The path of the armored key of the repository `name`.
     pub fn key_path(self, name: &str) -> String {
         match self {
             Self::Apt => format!("/etc/apt/keyrings/{name}.asc"),
@@ -37,7 +37,7 @@ impl Manager {
         }
     }
 
-    /// Fails if an index cannot be read, since packages would then stay behind.
+    /// Fails if an index cannot be read, since packages would then stay at their old versions.
     pub fn upgrade_step(self, span: Span) -> Step {
         let text = match self {
             Self::Apt => format!(
@@ -120,7 +120,7 @@ impl Source {
     }
 }
 
-/// The step of the `lines` that [`Source::lower`] has given.
+/// The step that runs the `lines` from [`Source::lower`].
 pub(crate) fn step(lines: &[String], span: Span) -> Step {
     Step { retries: 5, ..Step::generated(Purpose::Repositories, span, lines.join("\n")) }
 }

@@ -1,4 +1,4 @@
-//! Shell commands that create a machine's things, for where no agent can.
+//! Shell commands that create files, set up units and install packages, where no agent can.
 
 use crate::base::path;
 use crate::base::source::Span;
@@ -10,10 +10,10 @@ use crate::model::store::Address;
 use crate::model::target::Family;
 use crate::syntax::shell;
 
-/// A download lands here, and takes its place only once its hash is right.
+/// A download is written here, and is copied to its real path only once its hash is verified.
 pub(crate) const DRAFT: &str = "/var/lib/ucc/state/download";
 
-/// Waits for automatic updates to let go of the lock, and keeps the files that the spec wrote.
+/// Waits for automatic updates to release the lock, and keeps the files that the spec wrote.
 pub(crate) const APT: &str =
     "apt-get -y -o DPkg::Lock::Timeout=600 -o DPkg::Options::=--force-confold";
 
@@ -39,8 +39,8 @@ pub(crate) fn chmod(path: &str, mode: u32) -> String {
     shell::command(["chmod", &format!("{mode:04o}"), path])
 }
 
-/// The stand-in for `file` in the staging folder. Others may read it there only if nothing guards
-/// the file's own place: neither its owner, nor one of `directories`, nor a home.
+/// The copy of `file` in the staging folder. It keeps the file's read permissions only if root owns
+/// the file, and its real path is neither in a home nor below a restricted one of `directories`.
 pub(crate) fn staged(file: &File, directories: &[Directory]) -> File {
     let guards =
         |it: &Directory| *it.mode & 0o005 != 0o005 && path::is_within(&file.path, &it.path);
@@ -52,7 +52,7 @@ pub(crate) fn staged(file: &File, directories: &[Directory]) -> File {
         .with_mode(mode)
 }
 
-/// Copies the content at `source` to `file`'s own place, with its mode and owner.
+/// Copies the content at `source` to the path of `file`, with its mode and owner.
 pub(crate) fn copy_into_place(source: &str, file: &File) -> Vec<String> {
     if file.append {
         let append = format!("cat {} >>{}", shell::quote(source), shell::quote(&file.path));
@@ -93,7 +93,7 @@ pub(crate) fn fetch(file: &File, url: &str, sha256: &str, draft: &str) -> String
     lines.join("\n")
 }
 
-/// The commands that fetch `file` from a store. It is private before it has any of the secret.
+/// The commands that fetch `file` from a store. Its mode is set before the secret is written.
 fn fetch_secret(file: &File, address: &Address) -> String {
     let path = &file.path;
     if !file.append {
@@ -128,7 +128,7 @@ pub(crate) fn packages_step(family: Family, names: &str) -> Option<Step> {
     let lines = match family {
         Family::Debian => vec![
             "export DEBIAN_FRONTEND=noninteractive".to_owned(),
-            // These two mend what an interruption left. If they fail, the installation will say why.
+            // These two repair an interrupted run. If they fail, the installation will say why.
             "dpkg --force-confold --configure -a || true".to_owned(),
             "apt-get update || true".to_owned(),
             format!("{APT} install {names}"),
@@ -139,7 +139,7 @@ pub(crate) fn packages_step(family: Family, names: &str) -> Option<Step> {
     Some(Step { retries: 5, ..Step::generated(Purpose::Packages, Span::NONE, lines.join("\n")) })
 }
 
-/// The file that keeps needrestart away from the runner of `machine`.
+/// The file that stops needrestart from restarting the runner of `machine`.
 pub(crate) fn needrestart_exception(machine: &Machine) -> File {
     let text = format!("$nrconf{{override_rc}}{{qr(^{})}} = 0;\n", runner_unit(&machine.units));
     File::new("/etc/needrestart/conf.d/ucc.conf", text)

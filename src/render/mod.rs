@@ -52,9 +52,9 @@ pub struct Message {
     pub help: Option<String>,
 }
 
-/// An error in a long value is shown by this many of its first lines.
+/// Of a span with more lines than this, only the first line is underlined.
 const EXCERPT_LINES: usize = 3;
-/// No more than this many bytes are underlined, or shown after what is.
+/// No more than this many bytes are underlined, and no more are shown after the underline.
 const EXCERPT_BYTES: usize = 400;
 
 /// What is underlined in an excerpt, and its label.
@@ -247,7 +247,7 @@ fn excerpt(text: &str, span: Span) -> Range<usize> {
     start..start + shown.floor_char_boundary(EXCERPT_BYTES)
 }
 
-/// The lines of `text` that hold `marks`. The renderer measures all that it is given.
+/// The lines of `text` that hold `marks`. The renderer would measure all of a longer text.
 fn snippet(text: &str, marks: Vec<Mark>) -> Snippet<'_, Annotation<'_>> {
     let first = marks.iter().map(|(_, range, _)| range.start).min().unwrap_or(0);
     let last = marks.iter().map(|(_, range, _)| range.end).max().unwrap_or(0);

@@ -8,7 +8,7 @@ use crate::syntax::yaml::{self, Node};
 
 /// The keys of `ucc.yaml` that give variables their values.
 const VALUE_KEYS: [&str; 2] = ["values", "set"];
-/// A shorter word is in many a secret by chance.
+/// A shorter word is often part of a secret by chance.
 const SHORTEST_FRAGMENT: usize = 4;
 
 /// The text of `source` with stars over its secrets, so that every offset stays where it was.
@@ -20,6 +20,8 @@ pub(super) fn source(source: &Source, secrets: &Secrets) -> String {
     }
 }
 
+/// Hides every variable's value in `ucc.yaml`.
+///
 /// Only the specs know which variables are secret, and an error may come before they are read.
 fn project(text: &str, secrets: &Secrets) -> String {
     let Ok(parsed) = yaml::parse(text, FileId::NONE) else { return secrets.redact_values(text) };
@@ -46,7 +48,8 @@ fn project(text: &str, secrets: &Secrets) -> String {
     redacted
 }
 
-/// `message` without its secrets. A check may quote one word of a secret, which no input shows.
+/// `message` without its secrets. A check may quote just one word of a secret, so a word in
+/// backticks is masked too if it is part of a secret and is not visible anywhere in the input.
 pub(super) fn message(message: &str, cx: &Context) -> String {
     let is_visible = |word: &str| {
         let mut files = cx.sources.files().filter(|it| it.text.contains(word));

@@ -1,9 +1,9 @@
-//! cloud-init's jinja tags: where they are, and how the text around them is kept from harm.
+//! Finds cloud-init's jinja tags, and keeps them from changing the text around them.
 
 use std::borrow::Cow;
 use std::ops::Range;
 
-/// Bytes of one tag that are looked into.
+/// The most bytes of one tag in which quotes and nested braces are followed.
 pub(crate) const LONGEST_TAG: usize = 400;
 
 /// Renders as `{`. In `${#name}` it keeps `{#` from opening a comment.
@@ -60,7 +60,7 @@ pub(crate) fn without_tags(text: &str) -> Cow<'_, str> {
     plain
 }
 
-/// Shell text in whose tags the quotes are jinja's again: they are gone before a shell sees it.
+/// Undoes the shell's escaping of `'` inside tags, since jinja reads them before any shell does.
 pub(crate) fn with_own_quotes(shell: &str) -> String {
     let (mut text, mut copied) = (String::new(), 0);
     for tag in tags(shell) {
@@ -71,10 +71,11 @@ pub(crate) fn with_own_quotes(shell: &str) -> String {
     text + &shell[copied..]
 }
 
-/// `text` as a template that cannot harm the YAML scalar or the here-document around it.
+/// `text` as a template that cannot break the YAML scalar or the here-document around it.
 ///
 /// cloud-init has jinja drop the line break after a statement or a comment, and a `-` in a tag
-/// drops every blank on its side. Either would join the next line of YAML on, so each is stopped.
+/// drops all whitespace on its side. Either would join two lines of the YAML, so an empty tag is
+/// put in the way.
 pub(crate) fn shield(text: &str) -> String {
     let (mut out, mut copied, mut is_raw) = (String::new(), 0, false);
     for range in tags(text) {
@@ -113,7 +114,7 @@ fn shield_literal(text: &str) -> String {
     text.replace("#}\n", &format!("#}}{EMPTY_TAG}\n")) + stop
 }
 
-/// What `tag` stands for in the text that was shielded.
+/// The original text for a `tag` that [`shield`] added. Any other tag is returned as it is.
 pub(crate) fn unshielded(tag: &str) -> &str {
     match tag {
         BRACE => "{",
@@ -127,7 +128,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_tag_cannot_trim_what_is_not_its_own() {
+    fn a_tag_cannot_trim_whitespace_outside_its_text() {
         for (text, shielded) in [
             ("{{ a }}\n${#b}", "{{ a }}\n${{'{'}}#b}"),
             ("{% if a %}b{% endif %}\n", "{% if a %}b{% endif %}{{''}}\n"),

@@ -14,7 +14,8 @@ const NOT_A_KEY: &str = "it is not an OpenPGP public key";
 const PRIVATE: &str = "it is a private key";
 const CUT_SHORT: &str = "it is cut short";
 
-/// The keys in `input`, which is armored or binary, in plain armor. The error says why it has none.
+/// The keys in `input`, which is armored or binary, in ASCII armor without headers. The error says
+/// why `input` is not usable.
 pub(crate) fn armored_keys(input: &[u8]) -> Result<String, &'static str> {
     let is_binary = packet(input).is_some_and(|(tag, _)| [PUBLIC_KEY, SECRET_KEY].contains(&tag));
     let blocks = match is_binary {

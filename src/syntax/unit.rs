@@ -19,7 +19,7 @@ pub(crate) struct Setting<'a> {
     pub line: &'a str,
 }
 
-/// What may stand before the program of an `Exec...=` line.
+/// The prefixes allowed before the program of an `Exec...=` line.
 const PREFIXES: [char; 6] = ['-', '@', ':', '+', '!', '|'];
 
 /// The settings whose value is a command.
@@ -77,16 +77,17 @@ pub(crate) fn is_continued(line: &str) -> bool {
     (line.len() - line.trim_end_matches('\\').len()) % 2 == 1
 }
 
-/// How systemd reads the place at which some text of a unit ends.
+/// How systemd reads the text at one position in a unit file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Place {
-    /// In a value that is taken as it stands.
+    /// In a value that is taken literally.
     Plain,
     /// In a value of words, with quotes and backslash escapes.
     Words { is_command: bool, expands_variables: bool, is_quoted: bool },
 }
 
 impl Place {
+    /// The position at the end of `text`, which is the start of a unit file.
     pub fn after(text: &str) -> Self {
         let mut lines = text.rsplit('\n');
         let last = lines.next().unwrap_or_default();
@@ -114,7 +115,7 @@ impl Place {
         Self::Words { is_command, expands_variables, is_quoted: quote.is_some() }
     }
 
-    /// What systemd reads here as `text`, apart from its `%`.
+    /// Escapes `text` so that systemd reads it literally here. The caller escapes `%`.
     pub fn escape(self, text: &str) -> String {
         let Self::Words { expands_variables, is_quoted, .. } = self else { return text.to_owned() };
         let escape = |c: char| match c {

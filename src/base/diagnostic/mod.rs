@@ -10,7 +10,7 @@ use crate::base::source::Span;
 /// The most names that a help text lists.
 pub(crate) const MOST_LISTED: usize = 50;
 
-/// How much a diagnostic weighs.
+/// How serious a diagnostic is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Deserialize)]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
@@ -47,7 +47,7 @@ pub(crate) struct Diagnostic {
     pub notes: Vec<String>,
     /// What to do about it.
     pub help: Option<String>,
-    /// A word inside the span, and the one that it most likely stands for.
+    /// A fix for editors: a word inside the span, and the word to replace it with.
     pub replacement: Option<Box<[String; 2]>>,
 }
 
@@ -109,7 +109,7 @@ impl Diagnostic {
     }
 }
 
-/// The one of `known` that `name` most likely stands for, ignoring case, `_` and `-`.
+/// The name in `known` of which `name` is most likely a misspelling, ignoring case, `_` and `-`.
 pub(crate) fn nearest<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     const LONGEST_NAME: usize = 100;
     let fold = |text: &str| text.to_lowercase().replace(['_', '-'], "");
@@ -122,7 +122,7 @@ pub(crate) fn nearest<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) 
         .map(|(_, candidate)| candidate)
 }
 
-/// `a`, `b`, `c`
+/// The names in backticks, separated by commas.
 pub(crate) fn quoted_list(names: impl IntoIterator<Item = impl AsRef<str>>) -> String {
     let names: Vec<_> = names.into_iter().map(|name| format!("`{}`", name.as_ref())).collect();
     names.join(", ")

@@ -9,7 +9,7 @@ use super::streams::{self, read_limited};
 
 /// Read access to files.
 pub(crate) trait Files: Debug + Send + Sync {
-    /// The content of a regular file, within [`limits::INPUT_BYTES`].
+    /// The content of a regular file, within [`INPUT_BYTES`](crate::base::limits::INPUT_BYTES).
     fn read(&self, path: &Path) -> io::Result<Vec<u8>>;
 
     /// The absolute path of something that exists, with every link followed.
@@ -37,7 +37,7 @@ impl Files for Disk {
         if let Some(held) = streams::held(path) {
             return held;
         }
-        // Asked before opening, since opening a pipe waits for a writer.
+        // Checked before opening, since opening a pipe waits for a writer.
         let kind = fs::metadata(path)?.file_type();
         if kind.is_dir() {
             return Err(io::Error::new(io::ErrorKind::InvalidInput, "it is a folder"));

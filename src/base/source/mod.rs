@@ -18,7 +18,7 @@ pub(crate) use span::{FileId, Span, Spanned};
 pub(crate) struct Input {
     /// What diagnostics call it.
     pub name: String,
-    /// Where it lies, unless it came through standard input.
+    /// Its path, unless it came through standard input.
     pub path: Option<PathBuf>,
     pub bytes: Vec<u8>,
 }
@@ -30,7 +30,7 @@ pub(crate) enum Kind {
     Values,
     /// `ucc.yaml`, of which an excerpt shows all but the values of variables.
     Project,
-    /// A snippet, or other text of ucc's own, which the checks pass over.
+    /// A snippet, or other text of ucc's own, which the checks skip.
     BuiltIn,
 }
 
@@ -39,7 +39,7 @@ pub(crate) enum Kind {
 pub(crate) struct Source {
     /// What diagnostics call it.
     pub name: String,
-    /// Where it lies on disk. Relative paths inside it start from its folder.
+    /// Its path on disk. Relative paths inside it start from its folder.
     pub path: Option<PathBuf>,
     pub text: Arc<str>,
     /// The `include` entry that brought it in.
@@ -53,7 +53,7 @@ pub(crate) struct Source {
 pub(crate) struct Sources(Vec<Source>);
 
 impl Sources {
-    /// Adds a text that stands on its own.
+    /// Adds a text that is not derived from another.
     pub fn add(&mut self, name: impl Into<String>, path: Option<&Path>, text: &str) -> FileId {
         self.push(Source {
             name: name.into(),
@@ -65,8 +65,8 @@ impl Sources {
         })
     }
 
-    /// Adds the decoded `text` of the scalar or file at `outer`, so that it can be parsed in its
-    /// turn. Diagnostics about it point into the outer file.
+    /// Adds the decoded `text` of the scalar or file at `outer`, so that it can be parsed
+    /// too. Diagnostics about it point into the outer file.
     pub fn embed(&mut self, outer: Span, text: &str) -> FileId {
         // Many errors in one text share one copy of it.
         if let Some(last) = self.0.last()
@@ -95,12 +95,12 @@ impl Sources {
         FileId::from_index(self.0.len() - 1)
     }
 
-    /// The sources that stand on their own, and are not taken out of another.
+    /// The sources that are not derived from another.
     pub fn files(&self) -> impl Iterator<Item = &Source> {
         self.0.iter().filter(|it| matches!(it.origin, Origin::File))
     }
 
-    /// Where on disk the sources lie.
+    /// The paths of the sources on disk.
     pub fn paths(&self) -> impl Iterator<Item = &Path> {
         self.files().filter_map(|it| it.path.as_deref())
     }
@@ -109,7 +109,7 @@ impl Sources {
         self.0.len()
     }
 
-    /// Hides the values of every source that was added since there were `first`.
+    /// Marks every source from the index `first` on as a file of values.
     pub fn hide_values_from(&mut self, first: usize) {
         self.0[first..].iter_mut().for_each(|source| source.kind = Kind::Values);
     }

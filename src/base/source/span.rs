@@ -8,7 +8,7 @@ use std::ops::{Deref, Range};
 pub(crate) struct FileId(u32);
 
 impl FileId {
-    /// For text that is parsed without being registered: its spans lead nowhere.
+    /// For text that is parsed without being added to the sources. Its spans have no location.
     pub const NONE: Self = Self(u32::MAX);
 
     pub(super) fn from_index(index: usize) -> Self {
@@ -29,7 +29,7 @@ pub(crate) struct Span {
 }
 
 impl Span {
-    /// The place of what has none: an option, a default, or ucc's own text.
+    /// The span of a value without a location: an option, a default, or ucc's own text.
     pub const NONE: Self = Self { file: FileId::NONE, start: 0, end: 0 };
 
     pub fn new(file: FileId, range: Range<usize>) -> Self {
@@ -44,7 +44,7 @@ impl Span {
         self.file == FileId::NONE
     }
 
-    /// This span, or `other` if this one leads nowhere.
+    /// This span, or `other` if this one has no location.
     pub fn or(self, other: Self) -> Self {
         if self.is_none() { other } else { self }
     }

@@ -6,7 +6,7 @@ pub(crate) const INVISIBLE: &[char] = &['\u{200b}', '\u{2060}', '\u{feff}'];
 pub(crate) const QUOTES: &[char] = &['\u{2018}', '\u{2019}', '\u{201c}', '\u{201d}', '\u{201e}'];
 pub(crate) const DASHES: &[char] = &['\u{2013}', '\u{2014}', '\u{2212}'];
 
-/// Bytes that are not text, as far as they can be shown, and the offset there of the first bad one.
+/// A failed decoding: the lossy text to show, and the offset in it of the first bad character.
 #[derive(Debug, PartialEq)]
 pub(crate) struct NotText {
     pub shown: String,
@@ -33,7 +33,7 @@ pub(crate) fn as_text(bytes: &[u8]) -> Option<&str> {
     std::str::from_utf8(bytes).ok().filter(|text| !text.contains('\0'))
 }
 
-/// `text` with every control character but line feed and tab spelt out, and so safe to print.
+/// `text` with every control character but line feed and tab escaped, and so safe to print.
 pub(crate) fn printable(text: &str) -> String {
     let mut shown = String::with_capacity(text.len());
     for c in text.chars() {

@@ -1,4 +1,4 @@
-//! What a node gets, with no format in it.
+//! What a node gets, independent of the output format.
 //!
 //! Every input form ends here, every output form starts here, and the decoder returns here. Settings
 //! such as `sysctls` and `kubernetes` have become files, units and steps. Spans never count in a
@@ -46,7 +46,7 @@ pub(crate) const BOOT_UNIT: &str = "ucc-boot.service";
 pub(crate) const SETUP_UNIT: &str = "ucc-setup.service";
 /// Where cloud-init does not write the users' sudo rules, they go here.
 pub(crate) const SUDOERS_PATH: &str = "/etc/sudoers.d/ucc";
-/// Where a file waits that cannot be written in its own place yet.
+/// Where a file is kept until it can be written to its real path.
 pub(crate) const STAGING_FOLDER: &str = "/var/lib/ucc/staged";
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -80,7 +80,7 @@ impl Machine {
     }
 }
 
-/// How the runner tells of a failure.
+/// How the runner reports a failure.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Reporting {
     /// Bash, each in a shell of its own, once the status is `failed`.
@@ -93,8 +93,8 @@ pub(crate) struct Reporting {
     pub is_minimal: bool,
 }
 
-/// The spec's things in their own places, as they are once every step has run. The machine itself
-/// has some of them as steps. User-data does not record this.
+/// The users, files and units that the spec declares, as they are once every step has run. In the
+/// machine itself, some of them have become steps. User-data does not record this.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Declared {
     pub users: Vec<User>,
@@ -196,7 +196,7 @@ pub(crate) struct File {
 }
 
 impl File {
-    /// A file of root's with the usual mode. Its content counts as coming from where its path does.
+    /// A file owned by root, with the default mode. Every field gets the span of `path`.
     pub fn new(path: impl Into<Text>, content: impl Into<Vec<u8>>) -> Self {
         let path = path.into();
         let span = path.span;
@@ -250,7 +250,7 @@ impl Unit {
     }
 
     /// Whether, once it is enabled, a boot starts it and systemd records how that went. A template
-    /// never runs, some kinds run nothing, and some units are for the way down.
+    /// never runs, some kinds run nothing, and some units run only at shutdown.
     pub fn runs_at_boot(&self) -> bool {
         ["@.", ".target", ".slice", ".device"].iter().all(|it| !self.name.contains(it))
             && !self.is_for_shutdown()

@@ -36,7 +36,7 @@ impl VariableValue {
     }
 }
 
-/// User-data does not record a step's origin, so that counts no more than a span does.
+/// User-data does not record a step's origin, so a comparison ignores it, as it does spans.
 impl PartialEq for Step {
     fn eq(&self, other: &Self) -> bool {
         let Self { name, action, retries, timeout, allow_failure, background, env, origin: _ } =
@@ -143,8 +143,8 @@ pub(crate) enum Purpose {
 }
 
 impl Purpose {
-    /// The step's name in the status and the log. A download's is followed by the file's name,
-    /// and a wait's by that of the step that it waits for.
+    /// The step's name in the status and the log. A download adds the file's name to it, and a wait
+    /// adds the name of the step that it waits for.
     pub fn name(self) -> &'static str {
         match self {
             Self::Instance => "instance",

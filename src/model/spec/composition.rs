@@ -1,4 +1,4 @@
-//! Variables and includes: the keys that `expand` takes away.
+//! Variables and includes: the keys that `expand` consumes.
 
 use serde_json::{Value as Json, json};
 

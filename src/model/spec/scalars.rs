@@ -69,7 +69,7 @@ const LONGEST_NAME: usize = 255;
 impl FromYaml for NodePath {
     fn read(node: &Node, cx: &mut Context) -> Option<Self> {
         let text = String::read(node, cx)?;
-        let (error, help) = if !text.starts_with('/') {
+        let (problem, help) = if !text.starts_with('/') {
             if let Some(error) = yaml::lookalike(&text, node.span) {
                 return cx.fail(error);
             }
@@ -91,7 +91,7 @@ impl FromYaml for NodePath {
             return Some(Self(node.span.with(path::tidy(&text))));
         };
         cx.fail(
-            Diagnostic::error(Code::INVALID_PATH, node.span, format!("`{text}` {error}"))
+            Diagnostic::error(Code::INVALID_PATH, node.span, format!("`{text}` {problem}"))
                 .help(help),
         )
     }

@@ -53,7 +53,7 @@ impl Target {
     }
 }
 
-/// Makes `&'static $type` a shape: a name from the list in a built-in data file.
+/// Loads the entries of `$type` from a built-in data file, and lets a spec choose one by its name.
 macro_rules! data_file {
     ($type:ident, $file:literal) => {
         impl $type {

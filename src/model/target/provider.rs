@@ -30,7 +30,7 @@ record! {
         /// How much of the stated limit is left to others who share it.
         "reserve" reserve: Option<u32>,
         "channel" channel: Channel,
-        /// False where the limit rests on no document of the provider's, or on two that disagree.
+        /// False if the provider does not document the limit, or its documents disagree.
         "confirmed" confirmed: Option<bool>,
         /// The hosts of the metadata service, which no proxy can reach.
         "metadata" metadata: Vec<String>,
@@ -60,7 +60,7 @@ record! {
         "prepare" prepare: Option<String>,
         "prepareInRevision1" prepare_in_revision_1: Option<String>,
         "id" id: Option<String>,
-        /// What cloud-init calls the zone is the same thing.
+        /// cloud-init's availability zone has the same value as `zone`.
         "cloudInitHasZone" cloud_init_has_zone: Option<bool>,
         "zone" zone: Option<String>,
         "region" region: Option<String>,

@@ -33,16 +33,16 @@ record! {
         /// Where its publisher offers an image for QEMU.
         "download" download: String,
         "defaultUser" default_user: String,
-        /// Groups that exist already, between blanks: a list would be copied item by item for each
-        /// related system, at every start.
+        /// Groups that exist already, separated by spaces. A YAML list would be copied item by item
+        /// for each related system, each time that ucc starts.
         "groups" groups: String,
-        /// Accounts that exist already, besides the default user. Between blanks too.
+        /// Accounts that exist already, besides the default user, separated by spaces.
         "users" users: String,
-        /// Where /etc/group has only some of the groups, these. `useradd` cannot join the others.
+        /// The groups in /etc/group, if it has only some. `useradd` cannot use the others.
         "localGroups" local_groups: Option<String>,
         /// The default user comes back at each boot.
         "restoresDefaultUser" restores_default_user: Option<bool>,
-        /// Where no folder can be made in `/`, those that it has.
+        /// The folders in `/`, if no other can be created there.
         "topLevel" top_level: Option<String>,
         /// Units that other systems have, each with its name here.
         "unitNames" unit_names: Named<String>,
@@ -58,7 +58,7 @@ record! {
         "cgroupV1" cgroup_v1: Option<bool>,
         /// The series of its own package of containerd, where that is final.
         "containerd" containerd: Option<String>,
-        /// Files and links that are there before Ignition runs. Between blanks.
+        /// Files and links that are there before Ignition runs, separated by spaces.
         "files" files: Option<String>,
         "readOnly" read_only: Vec<String>,
         /// Exceptions below `readOnly`.

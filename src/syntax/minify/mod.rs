@@ -38,7 +38,7 @@ enum Language {
     Yaml,
 }
 
-/// `text` without what has no meaning, if the kind of the file at `path` is understood.
+/// `text` minified, if the language of the file at `path` is known and anything can be dropped.
 pub(crate) fn file(path: &str, text: &str) -> Option<String> {
     let language = language(path, text)?;
     // A script that names itself may read its own comments, or data after its last command.
@@ -47,7 +47,7 @@ pub(crate) fn file(path: &str, text: &str) -> Option<String> {
 
 /// The same for bash text that has no `#!` line: a step or a boot command.
 pub(crate) fn bash(text: &str) -> Option<String> {
-    // The caller trims the end, after which a continuation would take in whatever comes next.
+    // The caller trims the end, after which a continuation would join whatever comes next.
     minify(Language::Shell, text).filter(|small| !small.trim_end_matches('\n').ends_with('\\'))
 }
 
@@ -63,7 +63,7 @@ fn minify(language: Language, text: &str) -> Option<String> {
         Language::Toml => toml::minify(text),
         Language::Yaml => yaml::minify(text),
     };
-    // Being empty has a meaning of its own: it masks a unit, for one.
+    // An empty file has a meaning of its own: it masks a unit, for example.
     small.filter(|small| !small.is_empty() && small.len() < text.len())
 }
 
@@ -75,7 +75,7 @@ fn is_template(text: &str) -> bool {
 
 fn language(path: &str, text: &str) -> Option<Language> {
     if text.starts_with("#!") {
-        // The syntax of zsh and ksh goes further than what is known here.
+        // zsh and ksh have syntax that the scanner does not know.
         let program = crate::syntax::shell::interpreter(text).next()?;
         return matches!(program, "sh" | "bash" | "dash" | "ash").then_some(Language::Shell);
     }
@@ -130,7 +130,7 @@ mod tests {
     }
 
     #[test]
-    fn what_may_have_another_reader_is_left_alone() {
+    fn text_whose_meaning_could_change_is_left_alone() {
         assert_eq!(file("/a.service", "[Unit]\r\n# a\r\n"), None);
         assert_eq!(file("/etc/sysctl.d/a.conf", "# nothing\n"), None);
         assert_eq!(file("/opt/a", "#!/bin/sh\n# help\ngrep '^#' /opt/a\n"), None);
@@ -145,7 +145,7 @@ mod tests {
     }
 
     #[test]
-    fn depth_needs_no_stack() {
+    fn deep_nesting_does_not_overflow_the_stack() {
         for (path, opener) in [("/a.sh", "$(\""), ("/a.toml", "a=[{"), ("/a.yaml", "[")] {
             assert_eq!(file(path, &format!("# a\n{}", opener.repeat(100_000))), None);
         }

@@ -7,7 +7,7 @@ use crate::syntax::shell::{self, Gap, Quoting, Scan};
 /// Comments that other programs read: init systems, and batch schedulers.
 const DIRECTIVES: &[&str] = &["### BEGIN INIT INFO", "# chkconfig:", "#SBATCH", "#PBS"];
 
-/// How a script learns its own path.
+/// The variables that give a script its own path.
 const OWN_PATH: &[&str] = &["$0", "${0}", "$BASH_SOURCE", "${BASH_SOURCE"];
 
 pub(super) fn minify(text: &str) -> Option<String> {
@@ -22,7 +22,7 @@ pub(super) fn minify(text: &str) -> Option<String> {
     let has_header = text.starts_with("#!") || text.starts_with("#cloud-boothook");
     let header = if has_header { line_length(text) } else { 0 };
     let (mut writer, mut copied) = (Writer::default(), 0);
-    // A continued line keeps its indentation only where nothing else parts two words.
+    // A continued line keeps its indentation only where nothing else separates two words.
     let mut is_separated = false;
     for (range, gap) in scan.gaps.iter().filter(|(range, _)| range.start >= header) {
         if copied < range.start {
@@ -46,7 +46,7 @@ pub(super) fn minify(text: &str) -> Option<String> {
     Some(writer.finish())
 }
 
-/// Whether the script's own path stands in a place where it may be opened: to print the comments
+/// Whether the script's own path is used in a place where it may be opened: to print the comments
 /// as help, or to unpack what follows the last command.
 fn may_read_itself(text: &str, scan: &Scan) -> bool {
     let starts = scan.variables.iter().map(|range| range.start);

@@ -11,7 +11,7 @@ pub(super) fn minify(text: &str) -> Option<String> {
         let content = line.trim_start_matches(BLANKS);
         let continues = line.trim_end().ends_with('\\');
         if is_comment(content) {
-            // Releases of systemd differ on a comment that meets a continuation.
+            // Releases of systemd differ on a comment that follows or ends in a continuation.
             if is_continued || continues {
                 return None;
             }

@@ -1,4 +1,4 @@
-//! Collects what is kept, and leaves out the blanks and line breaks that lead to nothing.
+//! Collects the text that is kept, and leaves out trailing blanks and empty lines.
 
 #[derive(Debug, Default)]
 pub(super) struct Writer {

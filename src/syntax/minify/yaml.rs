@@ -22,7 +22,7 @@ impl From<Range<usize>> for Kept {
 }
 
 pub(super) fn minify(text: &str) -> Option<String> {
-    // ytt's templates are comments.
+    // ytt writes its template code in comments.
     if text.contains("#@") {
         return None;
     }

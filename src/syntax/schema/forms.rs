@@ -1,4 +1,4 @@
-//! Pieces of JSON Schema for the forms that the readers take besides the usual one.
+//! Pieces of JSON Schema for the other ways to write a value: as text, as an expression, or empty.
 
 use serde_json::{Value as Json, json};
 

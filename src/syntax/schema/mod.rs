@@ -15,7 +15,7 @@ use crate::base::diagnostic::{Code, Diagnostic};
 use crate::base::source::Spanned;
 use crate::syntax::yaml::{Node, typed};
 
-/// A type that YAML can spell.
+/// A type that can be read from YAML.
 pub(crate) trait FromYaml: Sized {
     /// The value, or nothing once an error has been reported.
     fn read(node: &Node, cx: &mut Context) -> Option<Self>;
@@ -140,7 +140,7 @@ impl<T: FromYaml> FromYaml for Option<T> {
     }
 }
 
-/// A list, or one value in its place. Entries that fail are left out, and empty ones hold nothing.
+/// A list, or one value in its place. Entries that fail or are null are left out.
 impl<T: FromYaml> FromYaml for Vec<T> {
     fn read(node: &Node, cx: &mut Context) -> Option<Self> {
         let items = node.items().iter().filter(|item| !item.is_null());

@@ -27,7 +27,7 @@ macro_rules! record {
     )*) => {$(
         $(#[doc = $about])*
         #[derive(Clone, Debug, Default)]
-        #[allow(dead_code, reason = "not every record's place is asked for")]
+        #[allow(dead_code, reason = "not every record's span is used")]
         pub(crate) struct $name {
             $($(#[doc = $doc])* pub $field: $type,)*
             pub span: $crate::base::source::Span,
@@ -105,7 +105,7 @@ macro_rules! choice {
 }
 pub(crate) use choice;
 
-/// One map while a record is read from it. This is the part of the macros that needs no macro.
+/// The map from which a record is being read. The macros' logic is here, as ordinary functions.
 pub(crate) struct Fields<'a> {
     node: &'a Node,
     errors_before: usize,

@@ -11,9 +11,9 @@ pub(crate) struct Call<'a> {
     pub line: &'a str,
     /// Without their quotes. An operator counts as part of a word.
     pub words: Vec<String>,
-    /// The text of its here-document, without the last line break, and where that stands.
+    /// The text of its here-document, without the last line break, and its range.
     pub input: Option<(&'a str, Range<usize>)>,
-    /// Where all of it stands, with its last line break.
+    /// The range of the line and its here-document, with the last line break.
     pub range: Range<usize>,
 }
 
@@ -35,7 +35,7 @@ pub(crate) fn call_at(script: &str, start: usize) -> Option<Call<'_>> {
         return Some(Call { line, words, input: None, range: start..body });
     };
     words.pop();
-    // An end on the very first line leaves no text at all, which is never written.
+    // A delimiter on the very first line gives `None` below: `here_document` never writes that.
     let closing = format!("\n{end_word}\n");
     let end = body - 1 + script[body - 1..].find(&closing)?;
     let input = Some((script.get(body..end)?, body..end));

@@ -9,7 +9,7 @@ pub(crate) struct Word {
     pub range: Range<usize>,
 }
 
-/// What ties a command to its neighbour.
+/// The operator between a command and its neighbour.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) enum Joint {
     #[default]

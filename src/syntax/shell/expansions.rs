@@ -81,7 +81,8 @@ impl Scanner<'_> {
         };
         let escapes = ["\\`", "\\\\", "\\$"].iter().any(|it| text[inside.start..].contains(it));
         let inner = inner.script();
-        // Where it first undoes backslashes, the text that it reads is not the one that stands here.
+        // The shell removes backslashes before it parses the inside, so with any of those the inner
+        // scan has not seen the text that will run.
         let is_exact = self.quoting == Quoting::None && !escapes && inner.error.is_none();
         self.scan.quoting.push((inside.start, if is_exact { quoting } else { Quoting::Enclosed }));
         self.scan.quoting.extend(inner.quoting.into_iter().filter(|_| is_exact));
@@ -109,7 +110,7 @@ impl Scanner<'_> {
 
     fn braces(&mut self, start: usize, in_quotes: bool) -> Result<(), Stop> {
         self.descend()?;
-        // A substitution, from bash 5.3 on.
+        // From bash 5.3 on, `${ ...; }` and `${|...; }` are command substitutions.
         self.scan.is_ambiguous |= self.rest().starts_with([' ', '\t', '\n', '|']);
         self.within(Quoting::Enclosed, |it| {
             let _ = it.eat("#") || it.eat("!");

@@ -8,7 +8,7 @@ pub(super) struct HereDocument {
 }
 
 impl Scanner<'_> {
-    /// Reads the bodies of the here-documents that the line just ended has announced.
+    /// Reads the bodies of the here-documents that were opened on the line just read.
     pub(super) fn here_documents(&mut self) -> Result<(), Stop> {
         let outer = self.quoting;
         for document in std::mem::take(&mut self.pending_documents) {
@@ -36,7 +36,7 @@ impl Scanner<'_> {
             let line = self.rest().split('\n').next().unwrap_or_default();
             if let Some(after) = line.strip_prefix(&end.value) {
                 let is_last = after.is_empty() || self.substitutions > 0 && after.starts_with(')');
-                // Shells differ on an end that `)` follows, or that goes on from the line before.
+                // Shells differ on a delimiter that `)` follows, or that is on a continued line.
                 self.scan.is_ambiguous |=
                     if after.is_empty() { is_continued } else { self.substitutions > 0 };
                 if is_last && !is_continued {

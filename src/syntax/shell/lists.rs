@@ -7,7 +7,7 @@ use super::here_documents::HereDocument;
 use super::words::is_assignment;
 use super::{Command, Gap, Joint, Quoting, Scanner, Stop, SyntaxError, Word};
 
-/// Each list has the longest first.
+// In these two lists, an operator comes before any that is a prefix of it.
 const REDIRECTIONS: [&str; 12] =
     ["<<<", "<<-", "&>>", "<<", ">>", "&>", "<&", ">&", "<>", ">|", "<", ">"];
 const OPERATORS: [&str; 12] = [";;&", ";;", ";&", "&&", "||", "|&", "\n", ";", "&", "|", "(", ")"];
@@ -38,7 +38,7 @@ struct List {
     tokens: Vec<Token>,
     /// The compound commands that are open, each with what closes it.
     open: Vec<(Range<usize>, &'static str)>,
-    /// It holds what the grammar here does not model.
+    /// It holds syntax that the grammar does not cover, so no grammar error is reported.
     skips_grammar: bool,
     expect: Expect,
     command: Option<Command>,
@@ -177,7 +177,7 @@ impl Scanner<'_> {
         Ok(())
     }
 
-    /// The command being read, now reaching as far as the scanner has.
+    /// The command being read, with its range extended to the scanner's position.
     fn command<'l>(&self, list: &'l mut List, start: usize) -> &'l mut Command {
         let (depth, in_loop, before) = (self.depth, self.loops > 0, list.joint);
         let new = || Command { range: start..start, depth, in_loop, before, ..Command::default() };

@@ -20,7 +20,7 @@ pub(crate) use power::{certain_shutdown, is_only_a_reboot};
 pub(crate) use shebang::{interpreter, is_script, is_shell};
 pub(crate) use write::{command, connects, here_document, is_plain_word, quote, words};
 
-/// Constructs inside one another. Deeper text is read up to there, and its grammar is not judged.
+/// The most levels of nested constructs. Scanning stops at a deeper one, without a syntax error.
 const NESTING: usize = 32;
 
 /// What a script holds. Ranges are bytes of its text.
@@ -34,15 +34,15 @@ pub(crate) struct Scan {
     pub functions: Vec<Word>,
     /// Syntax that only bash has, with what a message calls it.
     pub bash_syntax: Vec<(Range<usize>, &'static str)>,
-    /// What lies between the words, in order. That inside a substitution is left out.
+    /// What lies between the words, in order. Gaps inside a substitution are left out.
     pub gaps: Vec<(Range<usize>, Gap)>,
     /// The first syntax error.
     pub error: Option<SyntaxError>,
-    /// A shell would wait for more text: something is open, or the last line goes on.
+    /// A shell would wait for more text: something is open, or the last line is continued.
     pub is_unfinished: bool,
-    /// Shells, or versions of bash, may cut it into other words than were found here.
+    /// Shells, or versions of bash, may split it into words differently.
     pub is_ambiguous: bool,
-    /// Each change of quoting, after the offset from which it holds.
+    /// Each change of quoting, with the offset at which it starts.
     quoting: Vec<(usize, Quoting)>,
 }
 
@@ -57,7 +57,7 @@ impl Scan {
 /// How the shell reads one place of a script.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) enum Quoting {
-    /// As words, in which quotes do their job.
+    /// As ordinary words, in which quotes take effect.
     #[default]
     None,
     /// As words, after it has looked for the closing backquote and undone backslashes.
@@ -95,7 +95,7 @@ pub(crate) enum SyntaxError {
     CutShort(Range<usize>),
 }
 
-/// Why reading ends early: for an error, or else for nesting past the limit.
+/// Why scanning stops early: a syntax error, or `None` for nesting past the limit.
 type Stop = Option<SyntaxError>;
 
 #[derive(Default)]
@@ -230,7 +230,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn commands_are_found_wherever_they_stand() {
+    fn commands_are_found_at_any_depth() {
         let text =
             "A=1 sudo -E /bin/ls 'a b' >out\nif x; then y=$(z \"q\"); fi # no\ncat <<E\nno\nE\n";
         let scan = scan(text);
@@ -272,7 +272,7 @@ mod tests {
     }
 
     #[test]
-    fn depth_costs_neither_stack_nor_time() {
+    fn deep_nesting_ends_quickly_without_overflowing_the_stack() {
         for opening in ["$(", "${a:-", "( ", "((", "{ ", "if ", "case a in a) ", "\"$(", "a=("] {
             for count in [4, 30, 50_000] {
                 let error = scan(&opening.repeat(count)).error;

@@ -27,7 +27,7 @@ pub(crate) fn certain_shutdown(text: &str) -> Option<usize> {
     shutdowns.find(is_certain).map(|index| commands[index].range.start)
 }
 
-/// Whether `text` is one command that reboots at once, so that a reboot step can stand for it.
+/// Whether `text` is one command that reboots at once, so that a reboot step can replace it.
 pub(crate) fn is_only_a_reboot(text: &str) -> bool {
     let commands = scan(text).commands;
     let [only] = &commands[..] else { return false };
@@ -83,7 +83,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_shutdown_is_found_wherever_it_stands() {
+    fn shutdowns_are_classified_as_reboots_and_as_certain() {
         let ends_boot = |text| certain_shutdown(text).is_some();
         let reboots = |text| scan(text).commands.iter().any(Command::reboots);
         for text in [

@@ -20,7 +20,7 @@ pub(super) fn unclosed(opening: Range<usize>, closing: &'static str) -> Stop {
     Some(SyntaxError::Unclosed(opening, closing))
 }
 
-/// Where a word stands, as far as that decides where it ends.
+/// The context of a word, which decides where it ends.
 #[derive(Clone, Copy, PartialEq)]
 enum Position {
     Usual,

@@ -2,7 +2,8 @@
 
 use std::fmt::Display;
 
-/// Whether `word` means itself to the shell, wherever in a command it stands.
+/// Whether `word` has no character that needs quoting. As the first word of a command, it may still
+/// be an assignment or a reserved word.
 pub(crate) fn is_plain_word(word: &str) -> bool {
     !word.is_empty() && word.chars().all(|c| c.is_alphanumeric() || "_@%+=:,./-".contains(c))
 }
@@ -40,7 +41,8 @@ pub(crate) fn here_document(text: &str) -> String {
     format!("<<'{end}'\n{text}\n{end}\n")
 }
 
-/// A command that succeeds if `host` takes a connection on `port`.
+/// A command that succeeds if `host` accepts a connection on `port`. The inner shell reads `host`
+/// unquoted, so the caller must have validated it.
 pub(crate) fn connects(host: &str, port: impl Display) -> String {
     format!("timeout 5 bash -c {} 2>/dev/null", quote(&format!(": </dev/tcp/{host}/{port}")))
 }

@@ -31,7 +31,7 @@ pub(crate) fn document(value: &Json, layout: Layout) -> String {
     emitter.out
 }
 
-/// The same in ASCII and on one line, where no text is indented: that often compresses better.
+/// The same in ASCII and in flow style on one line. Without indentation it often compresses better.
 pub(crate) fn one_line_document(value: &Json) -> String {
     let layout = Layout { ascii: true, ..Layout::default() };
     Emitter { out: String::new(), layout }.flow(value) + "\n"
@@ -152,7 +152,7 @@ impl Emitter {
 
     fn block(&mut self, text: &str, indent: usize) {
         let starts_blank = text.trim_start_matches('\n').starts_with([' ', '\t'])
-            // What comes first once the statements are gone cannot be known.
+            // Once jinja has removed its statements, any line may come first.
             || self.layout.jinja && text.contains("{%");
         let chomping = match text.strip_suffix('\n') {
             None => "-",
@@ -226,7 +226,7 @@ fn is_plain(text: &str) -> bool {
         && !text.contains(" #")
 }
 
-/// Wider than any reader's numbers and dates, but leaves addresses and versions unquoted.
+/// Matches every reader's numbers and dates and a little more, but not addresses or versions.
 fn looks_numeric(text: &str) -> bool {
     let is_date = text.len() >= 8 && text.as_bytes()[4] == b'-';
     let numeric = |c: char| c.is_ascii_hexdigit() || "xXoO_.:+-".contains(c);

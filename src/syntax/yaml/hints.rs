@@ -6,7 +6,7 @@ use crate::base::limits;
 use crate::base::source::text::{DASHES, INVISIBLE, QUOTES, SPACES};
 use crate::base::source::{FileId, Span};
 
-/// Each kind with its name, and what was meant.
+/// Each set of characters, with its name in a message and the replacement to suggest.
 const LOOKALIKES: &[(&[char], &str, &str)] = &[
     (SPACES, "a non-breaking or wide space", "a space"),
     (INVISIBLE, "an invisible zero-width character", "nothing"),
@@ -18,7 +18,7 @@ const LOOKALIKES: &[(&[char], &str, &str)] = &[
 const NOT_YAML: &str = "this is not valid YAML: ";
 const COMPLEX_KEY: &str = "this key is a list or a map";
 
-/// Why no reader takes the text that `error` is about. Nothing if it is valid YAML that is over
+/// Why the text that `error` is about is not valid YAML. `None` if it is valid YAML that is over
 /// one of ucc's limits, or that has a list as a key.
 pub(crate) fn why_invalid(error: &Diagnostic) -> Option<&str> {
     let is_valid = error.code == Code::LIMIT_EXCEEDED || error.message == COMPLEX_KEY;
@@ -44,7 +44,7 @@ pub(crate) fn lookalike_with(effect: &str, text: &str, span: Span) -> Option<Dia
 }
 
 /// An error about an unquoted value whose edges hold what was meant as quotes, a space or a `-`.
-/// YAML would keep those characters in the text without a word.
+/// YAML would silently keep those characters in the text.
 pub(crate) fn lookalike_at_edge(node: &Node) -> Option<Diagnostic> {
     let Value::Scalar(text, Style::Plain) = &node.value else { return None };
     let is_blank = |c: &char| SPACES.contains(c) || INVISIBLE.contains(c);

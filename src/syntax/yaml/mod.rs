@@ -33,7 +33,7 @@ pub(crate) fn document(cx: &mut Context, file: FileId) -> Option<Node> {
     only_document(cx, file, documents)
 }
 
-/// The one of `documents`, which came from `file`.
+/// The only one of `documents`, which came from `file`. A second one is an error.
 pub(crate) fn only_document(cx: &mut Context, file: FileId, documents: Vec<Node>) -> Option<Node> {
     let mut documents = documents.into_iter();
     let first = documents.next().unwrap_or_else(|| Node::null(Span::new(file, 0..0)));

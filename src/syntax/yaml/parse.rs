@@ -1,5 +1,5 @@
 //! Builds the tree from parser events. This is the only module that knows the parser crate, and
-//! it owns what that leaves open: repeated keys, merge keys, tags and the alias budget.
+//! it handles what the crate does not: repeated keys, merge keys, tags and the limit on aliases.
 
 use std::collections::BTreeMap;
 
@@ -10,7 +10,7 @@ use crate::base::diagnostic::{Code, Diagnostic, Severity, grouped};
 use crate::base::limits;
 use crate::base::source::{FileId, Span};
 
-/// A text that is YAML.
+/// The result of parsing a text without a syntax error.
 #[derive(Debug, Default)]
 pub(crate) struct Parsed {
     /// The documents that are not empty.
@@ -25,7 +25,7 @@ type SyntaxError = Box<Diagnostic>;
 /// The namespace that `!!` is short for.
 const STANDARD_TAGS: &str = "tag:yaml.org,2002:";
 
-/// What a value costs when an alias repeats it.
+/// The size of a value, which counts against the limits each time that an alias repeats it.
 #[derive(Clone, Copy, Default)]
 struct Size {
     values: usize,

@@ -63,7 +63,7 @@ impl Code {
         self.0
     }
 
-    /// Whether the build can go on if an error of this kind is allowed. Any warning can be.
+    /// Whether it is a check, whose errors the user may allow. Any warning may be allowed.
     pub fn is_check(self) -> bool {
         checks::AREA.codes.contains(&self)
     }

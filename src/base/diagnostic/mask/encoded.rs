@@ -5,9 +5,9 @@ use std::ops::Range;
 
 use crate::base::codec;
 
-/// A shorter run of digits is more likely a word. No encoder wraps its lines below this either.
+/// A shorter run of base64 is more likely a word. No encoder wraps its lines below this either.
 const SHORTEST: usize = 40;
-/// Of a gzip stream, no more than this many times its own size is unpacked.
+/// A gzip stream is decompressed to at most this many times its own size.
 const MOST_GROWTH: u64 = 16;
 
 /// What to do with a run of several lines that does not decode.
@@ -62,7 +62,7 @@ fn decode(digits: &str) -> Option<String> {
     let mut plain = Vec::new();
     let mut stream =
         flate2::read::GzDecoder::new(&bytes[..]).take(MOST_GROWTH * bytes.len() as u64);
-    // What a damaged stream gives up to the damage can hold a secret too.
+    // The error is ignored: the output before the damage can hold a secret too.
     let _ = stream.read_to_end(&mut plain);
     Some(String::from_utf8_lossy(&plain).into_owned())
 }

@@ -16,9 +16,9 @@ pub(crate) const MASK: &str = "<secret>";
 /// A shorter value would match all over unrelated text, so it is masked only as a whole word.
 const SHORTEST_INSIDE_WORDS: usize = 4;
 
-/// A shorter value in lower case may well be an ordinary word.
+/// A shorter value is not masked in lower case, where it may well be an ordinary word.
 const SHORTEST_IN_ANY_CASE: usize = 12;
-/// The search goes on at the end of a secret of this length, and inside a shorter one.
+/// Overlapping secrets are looked for inside a match of up to this length, but not a longer one.
 const LONGEST_OVERLAPPING: usize = 64;
 /// How many layers of base64 are searched.
 const BASE64_LAYERS: usize = 2;
@@ -26,7 +26,7 @@ const BASE64_LAYERS: usize = 2;
 const SECRET_WORDS: [&str; 7] =
     ["credentials", "token", "password", "passwd", "secret", "apikey", "passphrase"];
 const SECRET_PAIRS: [&str; 3] = ["api_key", "private_key", "certificate_key"];
-/// A variable whose name ends like this says where a secret is, and is none itself.
+/// A variable whose name ends like this says where a secret is, and is not secret itself.
 const HARMLESS_SUFFIXES: [&str; 9] =
     ["file", "path", "dir", "url", "name", "id", "ttl", "arn", "prefix"];
 
@@ -69,8 +69,8 @@ impl Secrets {
         self.add_lines(value, Known { source, is_in_revision_1: true, is_harmless: false });
     }
 
-    /// Declares secret what was computed from a secret at `source`. Where it stands whole, it is one
-    /// secret, however many lines it has.
+    /// Adds a value that was computed from the secret at `source`. Where it appears whole, it is
+    /// masked as one secret, however many lines it has.
     pub fn add_computed(&mut self, value: &str, source: Span) {
         let known = Known { source, is_in_revision_1: false, is_harmless: false };
         self.add_lines(value, known);
@@ -79,7 +79,7 @@ impl Secrets {
         }
     }
 
-    /// Declares secret the content of a binary file, and so its hash, which views show for it.
+    /// Adds a binary secret by its hash, which views show in place of the content.
     pub fn add_binary(&mut self, bytes: &[u8], source: Span) {
         self.add_computed(&codec::sha256(bytes), source);
     }
@@ -125,19 +125,19 @@ impl Secrets {
         known.is_harmless &= new.is_harmless;
     }
 
-    /// These secrets, as far as revision 1 of the output masked them.
+    /// Only the secrets that revision 1 of the output masked.
     pub fn in_revision_1(&self) -> Self {
         let mut secrets = Self { is_revision_1: true, ..self.clone() };
         secrets.known.retain(|_, known| known.is_in_revision_1);
         secrets
     }
 
-    /// No declared secrets, and the same rules for the others.
+    /// A copy that finds secrets only by their patterns.
     pub fn without_declared(&self) -> Self {
         Self { known: BTreeMap::new(), ..*self }
     }
 
-    /// Those that must stay out of user-data, whether or not they are shown.
+    /// The secrets that must stay out of user-data, even under `--show-secrets`.
     pub fn harmful(&self) -> Self {
         let mut secrets = Self { shown: false, ..self.clone() };
         secrets.known.retain(|_, known| !known.is_harmless);
@@ -163,7 +163,7 @@ impl Secrets {
         self.has_declared().then(|| self.source_in(&codec::sha256(bytes)))?
     }
 
-    /// Whether `text` is a piece of a declared secret.
+    /// Whether `text` is part of a declared secret.
     pub fn is_part_of_secret(&self, text: &str) -> bool {
         !self.shown && self.known.keys().any(|secret| secret.contains(text))
     }
@@ -192,7 +192,8 @@ impl Secrets {
             if shared == secret.len() {
                 return Some((secret, known));
             }
-            // Any secret that does start `text` sorts before this one, and so starts it too.
+            // A secret that is a prefix of `text` sorts before this one, so it is within the
+            // prefix that the two share.
             text = Some(&text[..text.floor_char_boundary(shared)]).filter(|it| !it.is_empty())?;
         }
     }
@@ -248,7 +249,7 @@ impl Secrets {
         self.replace(text, stars)
     }
 
-    /// Like [`Self::redact`], for all of a YAML or JSON text but the key that starts a line.
+    /// Like [`Self::redact`], but hides all of a YAML or JSON text except each line's key.
     pub fn redact_values(&self, text: &str) -> String {
         let is_key = |key: &str| {
             key.chars().all(|c| c.is_alphanumeric() || "_-\"{".contains(c) || c.is_whitespace())
@@ -283,7 +284,7 @@ pub(crate) fn is_secret_name(name: &str) -> bool {
         && !words.last().is_some_and(|it| HARMLESS_SUFFIXES.contains(it))
 }
 
-/// As many stars as `secret` has bytes, with its blanks and line breaks.
+/// One `*` for each byte of `secret`. Whitespace is kept.
 pub(crate) fn stars(secret: &str) -> String {
     secret
         .bytes()
@@ -331,7 +332,7 @@ mod tests {
     }
 
     #[test]
-    fn a_reference_to_a_secret_is_none() {
+    fn a_reference_to_a_secret_is_not_masked() {
         let texts = [
             "password: ${{ password }}\nlock_passwd: false\npasswd:\n  users: []",
             "PASSWORD=$(cat file) TOKEN=$TOKEN password= other",
