@@ -38,7 +38,7 @@ pub(super) fn result(diagnostic: &Json, subject: Option<&str>) -> Json {
 fn location(place: &Json) -> Option<Json> {
     let name = place["file"].as_str()?;
     // Text behind an encoding is named as in `user-data (decoded)`, and has no lines in that file.
-    let outer = name.strip_suffix(')').and_then(|name| name.split_once(" (")).map(|it| it.0);
+    let outer = std::iter::successors(without_label(name), |name| without_label(name)).last();
     let (line, column) = match outer {
         Some(_) => (&json!(1), &json!(1)),
         None => (&place["line"], &place["column"]),
@@ -50,6 +50,16 @@ fn location(place: &Json) -> Option<Json> {
         "artifactLocation": {"uri": uri},
         "region": {"startLine": line, "startColumn": column},
     }}))
+}
+
+/// `name` without the ` (label)` at its end, if it has one. A folder's name may hold brackets too.
+fn without_label(name: &str) -> Option<&str> {
+    let mut depth = 1;
+    let opening = name.strip_suffix(')')?.bytes().rposition(|byte| {
+        depth += i32::from(byte == b')') - i32::from(byte == b'(');
+        depth == 0
+    })?;
+    name[..opening].strip_suffix(' ')
 }
 
 /// The text of the log that holds `results`.
@@ -71,4 +81,17 @@ pub(crate) fn log(results: &[Json]) -> String {
         json!({"tool": {"driver": driver}, "columnKind": "unicodeCodePoints", "results": results});
     let schema = "https://json.schemastore.org/sarif-2.1.0.json";
     format!("{:#}\n", json!({"$schema": schema, "version": "2.1.0", "runs": [run]}))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn decoded_text_is_located_in_its_outer_file() {
+        for name in ["a (1)/b", "a (1)/b (decoded)", "a (1)/b (decoded) (part (2))"] {
+            let found = location(&json!({"file": name, "line": 1, "column": 1})).unwrap();
+            assert_eq!(found["physicalLocation"]["artifactLocation"]["uri"], "a%20%281%29/b");
+        }
+    }
 }
