@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use crate::consumer::content_type::JINJA_HEADER;
 use crate::syntax::shell::{self, Quoting};
+use crate::syntax::yaml::Node;
 
 /// An error's message and its help.
 type Refusal = (&'static str, &'static str);
@@ -112,6 +113,32 @@ fn shell_errors(text: &str, values: &[Printed]) -> Vec<Option<Refusal>> {
         }
     };
     values.iter().map(error).collect()
+}
+
+/// The index of the word that a command such as `[bash, -c, TEXT]` runs as shell text: the first
+/// operand after the option `c`.
+pub(super) fn script_index(words: &[Node]) -> Option<usize> {
+    let mut words = words.iter().map(|word| word.as_str().unwrap_or_default()).enumerate();
+    words.find(|(_, word)| shell::is_shell(word))?;
+    let is_name = |name: &&str| name.chars().all(|c| c.is_ascii_alphabetic() || c == '-');
+    let (mut has_c, mut has_operand) = (false, false);
+    while let Some((index, word)) = words.next() {
+        match word.strip_prefix(['-', '+']).filter(is_name) {
+            Some(long) if long.starts_with('-') => {}
+            // Not the shell's own option, but it may be passed on: `su -s /bin/sh USER -c TEXT`.
+            Some(letters) if has_operand => has_c |= letters.ends_with('c'),
+            Some(letters) => {
+                has_c |= letters.contains('c');
+                // These take a value, as in `-o pipefail`.
+                if letters.contains(['o', 'O']) {
+                    words.next();
+                }
+            }
+            None if has_c => return Some(index),
+            None => has_operand = true,
+        }
+    }
+    None
 }
 
 /// Whether the last filter of `expression` is `raw`.

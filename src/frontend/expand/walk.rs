@@ -6,7 +6,7 @@ use minijinja::Value as Datum;
 use minijinja::value::ValueKind;
 
 use super::data::node_of;
-use super::quoting::Language;
+use super::quoting::{Language, script_index};
 use super::scope::Scope;
 use super::template::{Templates, is_template, lone_expression};
 use super::tree;
@@ -60,7 +60,7 @@ impl Walker<'_> {
                 return self.scalar(&span.with(text), place, cx).unwrap_or(Node::invalid(span));
             }
             Value::List(items) => {
-                let script = (place == Place::Command).then(|| script_among(&items)).flatten();
+                let script = (place == Place::Command).then(|| script_index(&items)).flatten();
                 let expand = |(index, item)| match place {
                     Place::Commands => self.item(item, Place::Command, cx),
                     Place::Files => self.item(item, Place::File, cx),
@@ -258,15 +258,6 @@ impl Walker<'_> {
         let text = self.templates.render(&source, Language::of(&source), self.scope, cx)?;
         Some(Node::text(text, source.span))
     }
-}
-
-/// The index of the word that a command such as `[bash, -c, TEXT]` runs as shell text.
-fn script_among(words: &[Node]) -> Option<usize> {
-    let is_shell = |word: &Node| word.as_str().is_some_and(shell::is_shell);
-    let is_option =
-        |word: &Node| word.as_str().is_some_and(|it| it.starts_with('-') && it.ends_with('c'));
-    let shell = words.iter().position(is_shell)?;
-    Some(shell + words[shell..].iter().position(is_option)? + 1)
 }
 
 /// `content: !!binary ...` is base64, whether or not the entry says so.

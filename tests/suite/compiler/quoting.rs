@@ -155,3 +155,26 @@ fn a_plain_word_cannot_end_a_here_document() {
     assert_eq!(run("cat <<END\n${{ v }}\ntouch ran\nEND", "END"), None);
     assert_eq!(run("cat <<${{ v }}\na\n${{ v }}", "END").as_deref(), Some("a\n"));
 }
+
+#[test]
+fn the_script_of_a_shell_is_found_among_its_options() {
+    let build = |words: &str| {
+        let command = format!("[{words}, 'echo ${{{{ v }}}}']");
+        Project::spec(format!("vars: {{v: {{default: 'a; b'}}}}\ncommands: [{command}]")).build(&[])
+    };
+    for words in [
+        "bash, -c",
+        "bash, --norc, -c",
+        "bash, -ce",
+        "bash, -c, -e",
+        "bash, -c, --",
+        "bash, -euo, pipefail, -c",
+        "bash, -c, -o, pipefail",
+        "su, -s, /bin/sh, nobody, -c",
+    ] {
+        build(words).refused("unquoted-value");
+    }
+    for words in ["bash, -c, 'echo \"$1\"', name", "bash, /opt/a.sh, -config"] {
+        assert_eq!(build(words).status, 0, "{words}");
+    }
+}
