@@ -6,6 +6,21 @@ use crate::consumer::content_type::JINJA_HEADER;
 use crate::syntax::shell::{self, Quoting};
 use crate::syntax::yaml::Node;
 
+/// A text with one of these lines is a unit or a drop-in.
+const UNIT_SECTIONS: [&str; 11] = [
+    "[Unit]",
+    "[Install]",
+    "[Service]",
+    "[Socket]",
+    "[Timer]",
+    "[Path]",
+    "[Mount]",
+    "[Automount]",
+    "[Swap]",
+    "[Slice]",
+    "[Scope]",
+];
+
 /// An error's message and its help.
 type Refusal = (&'static str, &'static str);
 
@@ -20,8 +35,7 @@ pub(crate) enum Language {
 
 impl Language {
     pub fn of(text: &str) -> Self {
-        let is_section =
-            |line: &str| ["[Unit]", "[Service]", "[Timer]", "[Mount]"].contains(&line.trim());
+        let is_section = |line: &str| UNIT_SECTIONS.contains(&line.trim());
         match text.strip_prefix(JINJA_HEADER).unwrap_or(text).trim_start_matches('\n') {
             body if shell::is_script(body) => Self::Shell,
             body if body.starts_with("#cloud-config") => Self::CloudConfig,

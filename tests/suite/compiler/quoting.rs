@@ -178,3 +178,15 @@ fn the_script_of_a_shell_is_found_among_its_options() {
         assert_eq!(build(words).status, 0, "{words}");
     }
 }
+
+#[test]
+fn a_value_cannot_add_a_line_to_a_drop_in_of_any_section() {
+    for section in ["Socket", "Path", "Automount", "Swap", "Slice", "Scope", "Install"] {
+        let content = format!("[{section}]\nKey=${{{{ v }}}}\n");
+        let spec = serde_json::json!({
+            "vars": {"v": {"default": "a\nOther=b"}},
+            "units": [{"name": "a.socket", "dropins": [{"name": "a.conf", "content": content}]}],
+        });
+        Project::spec(spec.to_string()).build(&[]).refused("unquoted-value");
+    }
+}
