@@ -72,7 +72,7 @@ fn parsed(name: &Text, variable: &Variable, value: &Value, cx: &mut Context) -> 
     let span = value.node.span.or(name.span);
     let text = value.node.as_str().filter(|_| value.is_raw);
     let node = match (text, type_of(variable)) {
-        (Some(text), VariableType::List) if !text.trim_start().starts_with(['[', '-']) => {
+        (Some(text), VariableType::List) if !is_yaml_list(text) => {
             let separator = if text.contains('\n') { '\n' } else { ',' };
             let items = text.split(separator).map(str::trim).filter(|item| !item.is_empty());
             Node::list(items.map(|item| Node::text(item, span)), span)
@@ -89,6 +89,12 @@ fn parsed(name: &Text, variable: &Variable, value: &Value, cx: &mut Context) -> 
         _ => value.node.clone(),
     };
     Some(Node { span, ..node })
+}
+
+/// Whether `text` starts like a list in YAML. An item such as `--flag` or `-1` does not.
+fn is_yaml_list(text: &str) -> bool {
+    let first_word = text.split_whitespace().next().unwrap_or_default();
+    first_word.starts_with('[') || matches!(first_word, "-" | "---")
 }
 
 fn typed(name: &Text, variable: &Variable, node: &Node, cx: &mut Context) -> Option<Datum> {

@@ -297,3 +297,13 @@ fn a_terraform_query_is_checked_and_masked_like_a_file() {
     let summary = ask(&spec, r#"{"k": "hunter2"}"#).json()["summary"].to_string();
     assert!(summary.contains("<secret> from-the-shell"), "{summary}");
 }
+
+#[test]
+fn a_list_on_the_command_line_may_start_with_a_dash() {
+    let project = Project::spec(file_with("{v: {type: list}}", "${{ v | join('|') }}"));
+    for (value, items) in
+        [("--a,--b", "--a|--b"), ("-1\n-2", "-1|-2"), ("- a\n- b", "a|b"), ("---\n- a", "a")]
+    {
+        assert_eq!(content(project.build(&["--set", &format!("v={value}")])), items);
+    }
+}
