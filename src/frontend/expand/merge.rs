@@ -91,8 +91,9 @@ fn join(earlier: Node, later: Node, key: &str, cx: &mut Context) -> Node {
                         if ARGUMENTS.contains(&parent) {
                             warn_of_lost_pairs(&key, &old, &value, cx);
                         }
-                        // A label may have the name of one of the spec's lists.
-                        let name = if parent == "labels" { "" } else { &key };
+                        // A label or an argument may have the name of one of the spec's lists.
+                        let is_free_name = parent == "labels" || ARGUMENTS.contains(&parent);
+                        let name = if is_free_name { "" } else { &key };
                         entries[index] = Entry { value: join(old, value, name, cx), key };
                     }
                     None => entries.push(Entry { key, value }),

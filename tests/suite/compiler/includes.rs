@@ -125,3 +125,15 @@ fn a_default_yields_to_the_includer_and_not_to_a_sibling() {
     let project = project.file("spec.yaml", "vars: {v: {default: r}}\ninclude: [a.yaml, b.yaml]");
     assert_eq!(content(project.build(&[])), "rr");
 }
+
+#[test]
+fn an_argument_with_the_name_of_a_list_is_replaced_like_any_other() {
+    let spec = |value: &str| {
+        format!(
+            "kubernetes: {{version: 1.34.1, role: init}}\n\
+             clusterConfiguration: {{apiServer: {{extraArgs: {{servers: {value}}}}}}}\n"
+        )
+    };
+    let project = Project::spec(spec("b") + "include: base.yaml").file("base.yaml", spec("a"));
+    assert_eq!(project.build(&[]).text(), Project::spec(spec("b")).build(&[]).text());
+}
