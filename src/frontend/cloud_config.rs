@@ -60,7 +60,7 @@ pub(crate) fn setting(entry: &Entry, os: &System) -> Option<(&'static str, Node)
         }
         "ssh_authorized_keys" => {
             let name = text(&os.default_user, entry.key.span);
-            ("users", one([("name", name), ("sshAuthorizedKeys", texts(value))])?)
+            ("users", one([("name", name), ("sshAuthorizedKeys", Some(texts(value)?))])?)
         }
         "ntp" => ("ntp", renamed(value, &[("enabled", "enabled"), ("servers", "servers")])?),
         "ca_certs" | "ca-certs" => {
@@ -122,7 +122,8 @@ fn partition_table(disk: &Entry) -> Option<Node> {
 
 fn share(share: &Node) -> Option<Node> {
     let [percentage, kind] = [0, 1].map(|index| share.items().get(index).cloned());
-    Some(map(share.span, [("percentage", percentage), ("partitionType", kind)]))
+    let keys = [("percentage", percentage), ("partitionType", kind)];
+    (share.items().len() <= keys.len()).then(|| map(share.span, keys))
 }
 
 fn filesystem(entry: &Node) -> Option<Node> {

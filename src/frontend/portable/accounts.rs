@@ -92,7 +92,11 @@ fn user(entry: &mut Node, work: &mut Work, cx: &mut Context) -> Option<Vec<Strin
             entry.remove(key);
         }
     }
-    for rule in entry.remove("doas").iter().flat_map(Node::items).filter_map(Node::as_str) {
+    for rule in entry.remove("doas").iter().flat_map(Node::items).filter(|it| !it.is_null()) {
+        let Some(rule) = rule.as_str() else {
+            invalid::<()>(rule, "a `doas` rule must be text", "write it as in `permit NAME`", cx);
+            continue;
+        };
         let rule = shell::quote(rule);
         lines.push(format!(
             "grep -qsxF -e {rule} /etc/doas.conf || printf '%s\\n' {rule} >>/etc/doas.conf"

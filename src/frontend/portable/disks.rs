@@ -7,17 +7,13 @@ use crate::base::context::Context;
 use crate::base::path;
 use crate::frontend::tree::{items, items_mut, str_at};
 use crate::syntax::shell;
-use crate::syntax::yaml::{Node, Value};
+use crate::syntax::yaml::{Entry, Node, Value};
 
 /// Names of disks, each with its device.
 type Aliases = BTreeMap<String, String>;
 
 pub(super) fn reduce(config: &mut Node, work: &mut Work, cx: &mut Context) {
-    let given = config.remove("device_aliases");
-    let given = given.iter().flat_map(Node::entries);
-    let aliases: Aliases = given
-        .filter_map(|it| Some((it.key.value.clone(), it.value.as_str()?.to_owned())))
-        .collect();
+    let aliases = take_aliases(config).unwrap_or_default();
     tables(config, &aliases, work);
     for entry in items_mut(config, "fs_setup") {
         filesystem(entry, &aliases);
@@ -26,6 +22,15 @@ pub(super) fn reduce(config: &mut Node, work: &mut Work, cx: &mut Context) {
     if let Some(swap) = config.remove("swap") {
         self::swap(&swap, work, cx);
     }
+}
+
+/// Takes `device_aliases` out of `config`, if it maps names to devices.
+fn take_aliases(config: &mut Node) -> Option<Aliases> {
+    let entries = config.get("device_aliases")?.as_map()?.iter().filter(|it| !it.value.is_null());
+    let alias = |it: &Entry| Some((it.key.value.clone(), it.value.as_str()?.to_owned()));
+    let aliases = entries.map(alias).collect::<Option<_>>()?;
+    config.remove("device_aliases");
+    Some(aliases)
 }
 
 /// The device of `name`, and the partition that a suffix such as `.1` names.
@@ -114,7 +119,8 @@ fn mkfs_options(entry: &Node) -> Option<Vec<String>> {
 }
 
 fn mounts(config: &mut Node, aliases: &Aliases) {
-    let defaults = config.remove("mount_default_fields");
+    let is_list = config.get("mount_default_fields").is_some_and(|it| it.as_list().is_some());
+    let defaults = is_list.then(|| config.remove("mount_default_fields")).flatten();
     let defaults = defaults.as_ref().map(Node::items).unwrap_or_default();
     let Some(Node { value: Value::List(mounts), .. }) = config.get_mut("mounts") else { return };
     // Without a mount point, an entry only cancels one of cloud-init's own.

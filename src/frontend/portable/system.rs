@@ -125,8 +125,11 @@ fn download(file: &mut Node, work: &mut Work, cx: &mut Context) -> Option<String
         .map(str::to_owned)
         .to_vec();
     let mut headers = String::new();
-    for header in source.get("headers").map(Node::entries).unwrap_or_default() {
-        let value = header.value.as_str().filter(|it| !it.contains(char::is_control))?;
+    for header in source.get("headers").map_or(Some(&[][..]), Node::as_map)? {
+        let value = header.value.as_str()?;
+        if header.key.contains(char::is_control) || value.contains(char::is_control) {
+            return None;
+        }
         if header.key.eq_ignore_ascii_case("authorization") {
             cx.secrets.add(value);
         }
@@ -134,6 +137,11 @@ fn download(file: &mut Node, work: &mut Work, cx: &mut Context) -> Option<String
     }
     if !headers.is_empty() {
         words.extend(["-H".to_owned(), format!("@{}", work.private_file(&headers, source.span))]);
+    }
+    for other in source.entries().iter().filter(|it| !["uri", "headers"].contains(&it.key.as_str()))
+    {
+        let message = format!("`{}` is left out: `source` has only `uri` and `headers`", other.key);
+        left_out(other.key.span, message, "correct the key, or remove it", cx);
     }
     words.extend(["--url".to_owned(), url.to_owned()]);
     let (fetch, place) = (shell::command(words), format!("cat {draft} >{}", shell::quote(&path)));

@@ -128,3 +128,22 @@ fn a_source_is_fetched_and_content_stays_if_that_fails() {
     assert_eq!([node.text("/etc/a"), node.text("/etc/b")], ["served", "kept"]);
     assert!(node.stat("/etc/a").contains("600"));
 }
+
+#[test]
+fn a_value_of_the_wrong_form_is_not_dropped_silently() {
+    let download =
+        |more| format!("write_files: [{{path: /etc/a, source: {{uri: 'file:///a', {more}}}}}]");
+    for (body, code) in [
+        ("ssh_authorized_keys: [ssh-ed25519 AAAA, {a: b}]", "not-portable"),
+        ("users: [{name: a, doas: [{permit: a}]}]", "invalid-value"),
+        ("device_aliases: [a]", "not-portable"),
+        ("device_aliases: {a: [b]}", "not-portable"),
+        ("mount_default_fields: {a: b}", "not-portable"),
+        ("disk_setup: {/dev/sdb: {layout: [[100, 82, 1]]}}", "not-portable"),
+        (&download("headers: [a]"), "not-portable"),
+        (&download(r#"headers: {"a\nb": c}"#), "not-portable"),
+    ] {
+        build(body, &FLATCAR).refused(code);
+    }
+    assert_eq!(build(&download("header: {a: b}"), &FLATCAR).codes(), ["not-carried-over"]);
+}
