@@ -183,6 +183,11 @@ fn add_quadlet(
     }
     match name.split_once('@').filter(|(_, instance)| !instance.starts_with('.')) {
         None => file(&mut quadlet, &path, cx),
+        Some(_) if let Some(own) = quadlet.get("contents").or(quadlet.get("contentsLocal")) => {
+            let message = "an instance of a template is a link, so it cannot have contents";
+            let error = Diagnostic::error(Code::CONFLICTING_KEYS, own.span, message);
+            return cx.fail(error.help("move them to the template, or to `dropins`"));
+        }
         Some((stem, _)) => {
             let target = text(format!("{stem}@.{}", extension(&name)), name.span);
             let link = map(quadlet.span, [("path", text(path, name.span)), ("target", target)]);

@@ -2,6 +2,7 @@
 
 use super::HEADER;
 use crate::base::context::Context;
+use crate::base::path;
 use crate::frontend::tree::{self, flag, items, items_mut, map, str_at, text};
 use crate::syntax::yaml::Node;
 
@@ -66,5 +67,8 @@ fn unit_name(path: &str) -> String {
         b'_' | b':' | b'0'..=b'9' | b'a'..=b'z' | b'A'..=b'Z' => char::from(byte).into(),
         _ => format!("\\x{byte:02x}"),
     };
-    crate::base::path::tidy(path).bytes().skip(1).enumerate().map(spell).collect()
+    match path::tidy(path).as_str() {
+        "/" => "-".to_owned(),
+        path => path.bytes().skip(1).enumerate().map(spell).collect(),
+    }
 }

@@ -108,3 +108,21 @@ fn a_container_linux_config_is_imported_for_flatcar() {
         (&json!("flatcar"), &json!([{"name": "docker.service", "mask": true}]))
     );
 }
+
+#[test]
+fn the_mount_unit_of_the_root_has_the_name_that_systemd_gives_it() {
+    let project = Project::spec(
+        "variant: flatcar\nversion: 1.0.0\n\
+         storage: {filesystems: [{device: /dev/sdb, format: ext4, path: /, with_mount_unit: true}]}",
+    );
+    assert_eq!(imported(&project, &[])["units"][0]["name"], "-.mount");
+}
+
+#[test]
+fn an_instance_of_a_quadlet_cannot_have_contents() {
+    let project = Project::spec(
+        "variant: fcos\nversion: 1.8.0-experimental\n\
+         systemd: {quadlets: [{name: a@b.container, contents: c}]}",
+    );
+    import(&project, &[]).refused("conflicting-keys");
+}
