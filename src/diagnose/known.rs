@@ -3,6 +3,7 @@
 use crate::base::path::extension;
 use crate::base::source::{FileId, Input, text};
 use crate::consumer::content_type::{self, ARCHIVE, BOOTHOOK, CLOUD_CONFIG, JINJA};
+use crate::frontend::butane;
 use crate::frontend::detect::{Kind, top_level_keys};
 use crate::model::spec::Spec;
 use crate::model::target::System;
@@ -51,12 +52,7 @@ pub(crate) fn known_kind(input: &Input) -> Option<Kind> {
         Kind::ClusterApi => is_yaml && has_line("kind: Kubeadm"),
         Kind::Kops => is_yaml && has_line("kind: InstanceGroup"),
         Kind::Butane => {
-            let variant = text.lines().find_map(|line| line.strip_prefix("variant:"));
-            let is_butanes =
-                |it: &str| crate::frontend::butane::is_variant(it.trim().trim_matches(['"', '\'']));
-            EXTENSIONS.contains(&extension)
-                && has_line("version:")
-                && variant.is_some_and(is_butanes)
+            EXTENSIONS.contains(&extension) && has_line("version:") && butane::has_variant(&text)
         }
         Kind::ContainerLinux => is_yaml && has(&["storage.files", "systemd.units", "passwd.users"]),
         Kind::UnmarkedCloudConfig => is_named && extension != "cfg",

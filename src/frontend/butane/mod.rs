@@ -9,8 +9,6 @@ mod variant;
 
 use std::path::Path;
 
-pub(crate) use variant::is_variant;
-
 use self::files::Folder;
 use self::variant::Variant;
 use crate::base::context::Context;
@@ -26,9 +24,15 @@ use crate::model::machine::FILE_MODE;
 use crate::model::target::System;
 use crate::syntax::yaml::{self, Node};
 
+/// The value of `variant`, read without parsing `text`.
 fn variant(text: &str) -> Option<&str> {
     let value = text.lines().find_map(|line| line.strip_prefix("variant:"))?;
     value.split('#').next().map(|name| name.trim().trim_matches(['"', '\'']))
+}
+
+/// Whether `text` names one of Butane's variants.
+pub(crate) fn has_variant(text: &str) -> bool {
+    variant(text).is_some_and(variant::is_variant)
 }
 
 /// The operating system that a Butane config is for.

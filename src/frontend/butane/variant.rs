@@ -22,7 +22,7 @@ const VARIANTS: [(&str, [u8; 2], &[u8]); 5] = [
 const NOT_ON_EDGE: [&str; 5] =
     ["kernelArguments", "storage.disks", "storage.filesystems", "storage.luks", "storage.raid"];
 
-pub(crate) fn is_variant(name: &str) -> bool {
+pub(super) fn is_variant(name: &str) -> bool {
     VARIANTS.iter().any(|variant| variant.0 == name)
 }
 

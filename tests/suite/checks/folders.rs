@@ -80,3 +80,9 @@ fn sarif_is_valid_with_no_finding_no_place_or_bad_usage() {
     assert_eq!(result["locations"][0]["physicalLocation"]["artifactLocation"]["uri"], "spec.yaml");
     assert_eq!(sarif(&project, &["--nonsense"])["results"][0]["ruleId"], "bad-usage");
 }
+
+#[test]
+fn a_butane_config_is_found_with_a_comment_after_its_variant() {
+    let project = Project::new().file("node.yaml", "variant: fcos # stable\nversion: 1.5.0\n");
+    assert_eq!(project.ucc(["check", "."]).stderr, "1 file: 0 errors, 0 warnings\n");
+}
