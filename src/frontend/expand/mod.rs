@@ -13,6 +13,7 @@ pub(crate) mod quoting;
 mod scope;
 mod snippets;
 mod surroundings;
+mod tags;
 mod template;
 mod toml_filters;
 mod tree;

@@ -12,6 +12,9 @@ use super::engine::engine;
 use super::quoting::{self, Language, Printed};
 use super::scope::Scope;
 use super::surroundings::Surroundings;
+use super::tags::{
+    INSTANCE, compared_with_numbers, lone_expression, refuse_long_tags, sliced, without_bare_facts,
+};
 use super::unit_values;
 use super::watch::Watched;
 use crate::base::context::Context;
@@ -22,24 +25,6 @@ use crate::model::instance::Fact;
 use crate::syntax::jinja;
 use crate::syntax::schema::Text;
 use crate::syntax::yaml;
-
-const INSTANCE: &str = "instance";
-
-/// Whether `text` needs rendering at all.
-pub(super) fn is_template(text: &str) -> bool {
-    text.contains("${{") || text.contains("${%")
-}
-
-/// The expression that is all of `text`, as in `${{ name }}`.
-pub(super) fn lone_expression(text: &str) -> Option<&str> {
-    if without_bare_facts(text) != text {
-        return None;
-    }
-    let inner = text.trim().strip_prefix("${{")?.strip_suffix("}}")?;
-    Some(inner).filter(|inner| {
-        !is_template(inner) && !inner.contains("}}") && !inner.starts_with(['#', '-'])
-    })
-}
 
 /// The template engine, with what is left of one build's budgets.
 #[derive(Default)]
@@ -210,44 +195,6 @@ impl Templates {
     }
 }
 
-/// Refuses what could exhaust the stack before the engine has spent any fuel.
-fn refuse_long_tags(source: &Text, cx: &mut Context) -> Option<()> {
-    let (mut statements, mut end) = (0, 0);
-    let is_too_long = source.match_indices("${").any(|(at, _)| {
-        let tag = &source[at + 1..];
-        let is_statement = tag.starts_with("{%");
-        let is_tag =
-            at >= end && (is_statement || tag.starts_with("{{") && !tag.starts_with("{{#"));
-        let length = is_tag.then(|| jinja::tag_length(tag, limits::TAG_BYTES).unwrap_or(tag.len()));
-        end = length.map_or(end, |length| at + length);
-        statements += length.filter(|_| is_statement).unwrap_or(0);
-        length > Some(limits::TAG_BYTES) || statements > limits::STATEMENT_BYTES
-    });
-    if !is_too_long {
-        return Some(());
-    }
-    let (one, all) = (grouped(limits::TAG_BYTES), grouped(limits::STATEMENT_BYTES));
-    let message = format!(
-        "this is over the limit of {one} bytes in a tag, or of {all} in all its statements"
-    );
-    let help = "look for a tag or a quote that is not closed, or move long text into a variable";
-    cx.fail(Diagnostic::error(Code::LIMIT_EXCEEDED, source.span, message).help(help))
-}
-
-/// The variables in each tag of `source` that may have a slice, as in `name[1:]`. MiniJinja does not
-/// list what is sliced among the variables that a template reads.
-fn sliced<'a>(source: &'a str, scope: &'a Scope) -> impl Iterator<Item = String> {
-    let tag = |(at, _): (usize, &str)| {
-        let rest = &source[at + 1..];
-        let is_tag = rest.starts_with("{{") || rest.starts_with("{%");
-        rest.get(..is_tag.then(|| jinja::tag_length(rest, limits::TAG_BYTES))??)
-    };
-    let has_slice = |tag: &&str| tag.split_once('[').is_some_and(|(_, rest)| rest.contains(':'));
-    let tags = source.match_indices("${").filter_map(tag).filter(has_slice);
-    let words = tags.flat_map(|tag| tag.split(|c: char| !c.is_alphanumeric() && c != '_'));
-    words.filter(|word| scope.0.contains_key(*word)).map(str::to_owned)
-}
-
 /// The values of `names`. Every undefined name is reported.
 fn variables(
     names: impl IntoIterator<Item = String>,
@@ -258,7 +205,7 @@ fn variables(
 ) -> Option<Datum> {
     let facts = Datum::from_pairs(Fact::ALL.map(|fact| (fact.to_string(), fact.marker())));
     let (mut pairs, mut is_whole) = (vec![(INSTANCE.to_owned(), facts)], true);
-    let compared = super::watch::compared_with_numbers(source);
+    let compared = compared_with_numbers(source);
     for name in names.into_iter().collect::<BTreeSet<_>>() {
         match scope.0.get(&name) {
             Some(binding) => {
@@ -302,25 +249,6 @@ fn undefined(name: &str, source: &Text, scope: &Scope, cx: &mut Context) -> Diag
     Diagnostic::error(Code::UNDEFINED_VARIABLE, span, format!("`{name}` is not defined"))
         .help("declare it under `vars`; `${{ '${{' }}` writes the delimiter itself")
         .did_you_mean(name, nearest(name, scope.0.keys().map(String::as_str)))
-}
-
-/// `source` with a constant of the same length in place of each bare `${{ instance.NAME }}`.
-fn without_bare_facts(source: &str) -> String {
-    let mut text = source.to_owned();
-    for (start, _) in source.match_indices(INSTANCE) {
-        let rest = source[start + INSTANCE.len()..].strip_prefix('.').unwrap_or_default();
-        let is_bare = |name: &&String| {
-            rest.strip_prefix(*name).is_some_and(|it| it.trim_start().starts_with("}}"))
-        };
-        let names = Fact::ALL.map(|fact| fact.to_string());
-        if let Some(name) =
-            names.iter().find(is_bare).filter(|_| source[..start].trim_end().ends_with("${{"))
-        {
-            let length = INSTANCE.len() + 1 + name.len();
-            text.replace_range(start..start + length, &format!("{:length$}", "''"));
-        }
-    }
-    text
 }
 
 /// The span of `range` of the text of `source`, and of at least one whole character.

@@ -1,7 +1,6 @@
 //! What a template does with its variables that the engine lets pass.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::ops::Range;
 
 use minijinja::Value as Datum;
 use minijinja::value::ValueKind;
@@ -9,6 +8,7 @@ use minijinja::value::ValueKind;
 use super::data;
 use super::quoting::is_constant;
 use super::scope::{Binding, Scope};
+use super::tags::identifiers;
 use crate::base::context::Context;
 use crate::base::diagnostic::Code;
 use crate::base::source::Span;
@@ -57,8 +57,7 @@ impl<'a> Watched<'a> {
     }
 
     fn named_in<'w>(&'w self, expression: &'w str) -> impl Iterator<Item = (&'w str, &'w Binding)> {
-        let words = expression.split(|c: char| !c.is_alphanumeric() && c != '_');
-        let names = words.filter(|word| self.names.contains(*word));
+        let names = identifiers(expression).filter(|word| self.names.contains(*word));
         names.filter_map(|name| Some((name, self.scope.0.get(name)?)))
     }
 
@@ -103,26 +102,4 @@ impl<'a> Watched<'a> {
             "print it without a filter or a condition",
         ))
     }
-}
-
-/// The names that an expression in `source` has right before a comparison and a number.
-pub(super) fn compared_with_numbers(source: &str) -> BTreeSet<&str> {
-    let name_before = |at: usize, tag: &str| -> Option<Range<usize>> {
-        let operators = ["==", "!=", "<=", ">=", "<", ">"];
-        let operand = operators.iter().find_map(|it| tag[at..].strip_prefix(it))?;
-        let before = tag[..at].trim_end();
-        let lead = before.trim_end_matches(|c: char| c.is_alphanumeric() || "_.".contains(c));
-        let is_number = operand.trim_start().starts_with(|c: char| c.is_ascii_digit());
-        is_number.then_some(lead.len()..before.len())
-    };
-    let tags: Vec<&str> = match source.contains("${") {
-        true => source.split("${").skip(1).filter_map(|rest| rest.split('}').next()).collect(),
-        false => vec![source],
-    };
-    let mut names = BTreeSet::new();
-    for tag in tags {
-        let marks = tag.match_indices(['=', '!', '<', '>']);
-        names.extend(marks.filter_map(|(at, _)| Some(&tag[name_before(at, tag)?])));
-    }
-    names
 }
