@@ -4,8 +4,11 @@ use super::tree::{items, list, map, str_at, text};
 use crate::model::target::System;
 use crate::syntax::yaml::{Entry, Node, typed};
 
-/// The keys that work without cloud-init, for messages. The first four are the decoder's.
-pub(crate) const PORTABLE_KEYS: [&str; 22] = [
+/// The portable keys that `consumer::cloud_config` decodes, and whose faults it reports.
+pub(super) const DECODED_KEYS: &[&str] = PORTABLE_KEYS.split_at(4).0;
+
+/// The keys that work without cloud-init, for messages. [`DECODED_KEYS`] come first.
+pub(super) const PORTABLE_KEYS: [&str; 22] = [
     "write_files",
     "users",
     "bootcmd",
@@ -108,9 +111,7 @@ fn partition_table(disk: &Entry) -> Option<Node> {
     let mut table = renamed(&disk.value, &TABLE_KEYS).filter(|_| disk.key.starts_with('/'))?;
     let span = disk.key.span;
     table.set("device", text(&disk.key, span)?);
-    if table.get("tableType").is_none() {
-        table.set("tableType", text("mbr", span)?);
-    }
+    table.fill("tableType", Node::text("mbr", span));
     match table.remove("layout") {
         Some(shares) if shares.as_list().is_some() => {
             table.set("diskLayout", each(shares.items(), share, &shares)?);

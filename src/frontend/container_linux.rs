@@ -100,9 +100,7 @@ fn convert_file(file: &mut Node, cx: &mut Context) {
     }
     file.set("contents", contents);
     // Ignition 2 replaces a file unless it is told otherwise, and Ignition 3 does not.
-    if file.get("overwrite").is_none() {
-        file.set("overwrite", Node::plain(true, file.span));
-    }
+    file.fill("overwrite", Node::plain(true, file.span));
 }
 
 fn join_hash(resource: &mut Node) {

@@ -6,6 +6,7 @@ use super::tree::{self, map, text};
 use crate::base::context::Context;
 use crate::base::diagnostic::{Code, Diagnostic};
 use crate::model::machine::UNIT_SUFFIXES;
+use crate::syntax;
 use crate::syntax::schema::{FromYaml, Named, Text, record};
 use crate::syntax::yaml::Node;
 
@@ -78,7 +79,7 @@ fn definition(name: &str, hook: &Hook, cx: &mut Context) -> Option<String> {
         }
     };
     // nodeup starts a hook at every boot. Without nodeup, systemd has to.
-    Some(match unit.lines().any(|line| line.trim() == "[Install]") {
+    Some(match syntax::unit::parse(&unit).sections.contains(&"[Install]") {
         true => unit,
         false => format!("{}\n\n[Install]\nWantedBy=multi-user.target\n", unit.trim_end()),
     })
@@ -114,5 +115,5 @@ fn unit_word(word: &str) -> String {
     let escapes =
         [("\\", r"\\"), ("\"", "\\\""), ("\n", r"\n"), ("\r", r"\r"), ("%", "%%"), ("$", "$$")];
     let escaped = escapes.iter().fold(word.to_owned(), |word, (old, new)| word.replace(old, new));
-    if crate::syntax::shell::is_plain_word(word) { escaped } else { format!("\"{escaped}\"") }
+    if syntax::shell::is_plain_word(word) { escaped } else { format!("\"{escaped}\"") }
 }

@@ -1,6 +1,6 @@
 //! Extra parts where no cloud-init will run them: they become the spec's own keys.
 
-use super::cloud_config::{self, PORTABLE_KEYS};
+use super::cloud_config::{self, DECODED_KEYS, PORTABLE_KEYS};
 use super::dialect::Dialect;
 use super::portable::{self, Work};
 use super::tree::{flag, list, map, text};
@@ -168,7 +168,7 @@ fn config(part: &Part, target: &Target, cx: &mut Context) -> Option<Node> {
                 tree.extend(path, value.items().iter().cloned());
             }
             Some((key, value)) => tree.set(key, value),
-            None if PORTABLE_KEYS[..4].contains(&entry.key.as_str()) => {}
+            None if DECODED_KEYS.contains(&entry.key.as_str()) => {}
             None => cx.report(not_portable(&entry.key, target.format)),
         }
     }

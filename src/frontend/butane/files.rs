@@ -11,9 +11,6 @@ use crate::base::source::text::{as_text, normalise};
 use crate::base::source::{FileId, Span};
 use crate::syntax::schema::Text;
 
-/// Entries in one of Butane's `trees`.
-const TREE_ENTRIES: usize = 10_000;
-
 pub(super) struct Folder {
     path: PathBuf,
     /// The user named it, so no other is tried.
@@ -67,7 +64,7 @@ impl Folder {
                 let (path, below) =
                     (entry.path(), format!("{prefix}/{}", entry.file_name().display()));
                 count += 1;
-                if count > TREE_ENTRIES || below.matches('/').count() > limits::NESTING {
+                if count > limits::TREE_ENTRIES || below.matches('/').count() > limits::NESTING {
                     return cx.fail(too_large(name.span));
                 }
                 let metadata = cx.or_report(entry.metadata(), &path, name.span)?;
@@ -107,7 +104,7 @@ fn is_executable(_: &fs::Metadata) -> bool {
 }
 
 fn too_large(span: Span) -> Diagnostic {
-    let (entries, levels) = (grouped(TREE_ENTRIES), limits::NESTING);
+    let (entries, levels) = (grouped(limits::TREE_ENTRIES), limits::NESTING);
     let message = format!("the tree is over the limit of {entries} entries or {levels} levels");
     Diagnostic::error(Code::LIMIT_EXCEEDED, span, message)
         .help("let the node fetch an archive of it instead")

@@ -16,10 +16,10 @@ pub(super) fn add(config: &mut Node, tree: &Node, folder: &Folder, cx: &mut Cont
     let earlier = ["storage.files", "storage.links"].map(|list| tree::positions(config, list));
     for (below, leaf) in folder.tree(&local, cx)? {
         let path = path::tidy(&format!("{}/{below}", str_at(tree, "path").unwrap_or("/")));
+        let [user, group] = ["user", "group"].map(|key| (key, tree.get(key).cloned()));
         let (list, key, value, mode) = match leaf {
             // A folder gets an entry only if it is to differ from one that Ignition makes.
             Leaf::Directory => {
-                let [user, group] = ["user", "group"].map(|key| (key, tree.get(key).cloned()));
                 if user.1.is_some() || group.1.is_some() || tree.get("dirMode").is_some() {
                     let mode =
                         tree.get("dirMode").cloned().or(Some(Node::plain(DIRECTORY_MODE, span)));
@@ -40,7 +40,6 @@ pub(super) fn add(config: &mut Node, tree: &Node, folder: &Folder, cx: &mut Cont
                 )
             }
         };
-        let [user, group] = ["user", "group"].map(|key| (key, tree.get(key).cloned()));
         let new = map(
             span,
             [("path", text(&path, span)), ("mode", mode), user, group, (key, Some(value))],
@@ -62,8 +61,6 @@ pub(super) fn add(config: &mut Node, tree: &Node, folder: &Folder, cx: &mut Cont
 /// Gives `old` the keys of `new` that it lacks, but no owner.
 fn fill(old: &mut Node, new: &Node) {
     for entry in new.entries().iter().filter(|entry| !["user", "group"].contains(&&**entry.key)) {
-        if old.get(&entry.key).is_none() {
-            old.set(&entry.key, entry.value.clone());
-        }
+        old.fill(&entry.key, entry.value.clone());
     }
 }

@@ -78,9 +78,7 @@ pub(super) fn discovery_file(
         }
     }
     if let Some(exec) = user.get_mut("exec") {
-        if exec.get("apiVersion").is_none() {
-            exec.set("apiVersion", text("client.authentication.k8s.io/v1", span)?);
-        }
+        exec.fill("apiVersion", Node::text("client.authentication.k8s.io/v1", span));
         exec.set("interactiveMode", text("Never", span)?);
     }
     let default = || text("default", span);

@@ -52,8 +52,8 @@ impl Translation<'_> {
         // cloud-init's defaults differ from the spec's.
         items_mut(&mut setup, "filesystems").iter_mut().for_each(cloud_config::prefer_partition);
         for table in items_mut(&mut setup, "partitions") {
-            if table.as_map().is_some() && table.get("tableType").is_none() {
-                table.set("tableType", Node::text("mbr", table.span));
+            if table.as_map().is_some() {
+                table.fill("tableType", Node::text("mbr", table.span));
             }
         }
         Disks { setup: Some(setup), mounts, part: part(&config) }

@@ -8,6 +8,7 @@ use super::scope;
 use super::walk::{Place, Walker};
 use crate::base::context::Context;
 use crate::base::diagnostic::{Code, Diagnostic, grouped};
+use crate::frontend::tree::children;
 use crate::syntax::schema::{FromYaml, Text};
 use crate::syntax::yaml::Node;
 
@@ -62,7 +63,5 @@ impl Walker<'_> {
 
 /// Roughly the bytes that a copy of `node` takes.
 fn size(node: &Node) -> usize {
-    let children =
-        node.entries().iter().map(|entry| &entry.value).chain(node.as_list().unwrap_or_default());
-    size_of::<Node>() + node.as_str().map_or(0, str::len) + children.map(size).sum::<usize>()
+    size_of::<Node>() + node.as_str().map_or(0, str::len) + children(node).map(size).sum::<usize>()
 }
