@@ -16,7 +16,7 @@ const EXTENSIONS: [&str; 15] = [
     "json", "ign",
 ];
 /// Keys that only a spec is likely to have beside the others of a spec.
-const SPEC_KEYS: [&str; 10] = [
+const DISTINCTIVE_KEYS: [&str; 10] = [
     "os",
     "files",
     "units",
@@ -79,16 +79,16 @@ fn is_user_data(text: &str) -> bool {
 fn is_spec(text: &str, document: Option<Node>) -> bool {
     let keys = top_level_keys(text);
     let value = |key: &str| document.as_ref().and_then(|it| it.get(key));
-    let tells = |key: &str| match key {
+    let is_distinctive = |key: &str| match key {
         "os" => value(key).and_then(Node::as_str).and_then(System::named).is_some(),
         "files" => {
             value(key).is_some_and(|it| it.items().iter().all(|it| it.get("path").is_some()))
         }
-        _ => SPEC_KEYS.contains(&key),
+        _ => DISTINCTIVE_KEYS.contains(&key),
     };
-    let belongs = |key: &str| {
+    let is_spec_key = |key: &str| {
         key.starts_with("x-")
             || Spec::KEYS.iter().any(|it| strsim::osa_distance(it, key) <= it.len() / 4)
     };
-    keys.iter().any(|(key, _)| tells(key)) && keys.iter().all(|(key, _)| belongs(key))
+    keys.iter().any(|(key, _)| is_distinctive(key)) && keys.iter().all(|(key, _)| is_spec_key(key))
 }

@@ -25,10 +25,10 @@ pub(crate) fn file(
     options: &Options,
     cx: &mut Context,
 ) -> Option<usize> {
-    let size = whole(input, kind, files_dir, options, cx);
-    unrendered(input, cx);
+    let size = check_by_kind(input, kind, files_dir, options, cx);
+    note_unrendered_template(input, cx);
     if kind == Kind::ContainerLinux {
-        *cx = project::retell(cx, cx.diagnostics().into_iter().map(as_left_out));
+        *cx = project::retell(cx, cx.diagnostics().into_iter().map(as_not_checked));
     }
     size
 }
@@ -43,7 +43,7 @@ pub(crate) fn without_values(cx: &Context) -> Option<Context> {
 }
 
 /// What ucc cannot translate of a valid config is no fault of that config.
-fn as_left_out(diagnostic: Diagnostic) -> Diagnostic {
+fn as_not_checked(diagnostic: Diagnostic) -> Diagnostic {
     if diagnostic.code != Code::NOT_CARRIED_OVER {
         return diagnostic;
     }
@@ -53,7 +53,7 @@ fn as_left_out(diagnostic: Diagnostic) -> Diagnostic {
 }
 
 /// Says what may be the cause of the errors in a file that is named like a template.
-fn unrendered(input: &Input, cx: &mut Context) {
+fn note_unrendered_template(input: &Input, cx: &mut Context) {
     let is_named = [".tpl", ".tmpl", ".j2"].iter().any(|it| input.name.contains(it));
     let has_mark = input.bytes.windows(2).any(|pair| matches!(pair, b"${" | b"{{" | b"{%"));
     if cx.has_errors() && is_named && has_mark {
@@ -74,14 +74,14 @@ pub(crate) fn objects(input: &Input, kind: Kind, options: &Options) -> Vec<Strin
     file.map(|file| frontend::choices(file, kind, options, &mut scratch)).unwrap_or_default()
 }
 
-fn whole(
+fn check_by_kind(
     input: &Input,
     kind: Kind,
     files_dir: Option<&Path>,
     options: &Options,
     cx: &mut Context,
 ) -> Option<usize> {
-    if foreign(input, kind, cx) {
+    if report_other_kind(input, kind, cx) {
         return None;
     }
     match kind {
@@ -107,7 +107,7 @@ fn whole(
 }
 
 /// Reports on a file that is neither a spec nor user-data as it stands. True if `input` is one.
-fn foreign(input: &Input, kind: Kind, cx: &mut Context) -> bool {
+fn report_other_kind(input: &Input, kind: Kind, cx: &mut Context) -> bool {
     let Ok(text) = text::decode(&input.bytes) else { return false };
     let is_unknown = kind == Kind::Unknown;
     let add = |cx: &mut Context| cx.sources.add(&input.name, input.path.as_deref(), &text);

@@ -141,15 +141,15 @@ pub(super) fn prefer_partition(filesystem: &mut Node) {
 }
 
 /// Whether `entry` asks for nothing that a machine without cloud-init would lack.
-pub(super) fn is_idle(entry: &Entry, has_packages: bool) -> bool {
-    let switch = entry.value.as_str().and_then(typed::boolean);
+pub(super) fn is_no_op(entry: &Entry, has_packages: bool) -> bool {
+    let flag = entry.value.as_str().and_then(typed::boolean);
     match entry.key.as_str() {
         // Parts never erase one another here.
         key if crate::consumer::merge_rule::RULE_KEYS.contains(&key) => true,
         // The step that installs packages refreshes the index first.
-        "package_update" => has_packages || switch == Some(false),
+        "package_update" => has_packages || flag == Some(false),
         "package_upgrade" | "package_reboot_if_required" | "preserve_hostname" => {
-            switch == Some(false)
+            flag == Some(false)
         }
         "mounts" | "disk_setup" | "fs_setup" | "ca_certs" | "ca-certs" => entry.value.is_empty(),
         _ => entry.value.is_null(),

@@ -21,18 +21,18 @@ pub(crate) fn to_spec(config: &Node, name: &str, format: Format, cx: &mut Contex
 /// Validates a config that [`to_spec`] is about to take in. What is left as a fragment reaches
 /// Ignition as it is. The rest is written anew, so a fault in that is only a warning.
 pub(crate) fn validate(config: &Node, name: &str, cx: &mut Context) -> Option<()> {
-    let verdict = |config: Node, cx: &mut Context| {
+    let findings = |config: Node, cx: &mut Context| {
         let decoded = consumer::decode_ignition(config, name, cx)?;
         Some(validate::all(&decoded.ignition_sources, decoded.ignition.as_ref()?))
     };
     let version = config.at("ignition.version")?;
     let mut rest = consumer::ignition(config).leftovers.config();
-    let is_handed_on = !rest.is_empty();
+    let has_fragment = !rest.is_empty();
     dialect::set_version(&mut rest, version.as_str()?, version.span);
-    let mut found = if is_handed_on { verdict(rest, cx)? } else { Vec::new() };
+    let mut found = if has_fragment { findings(rest, cx)? } else { Vec::new() };
     if found.iter().all(|it| it.severity != Severity::Error) {
-        let softened = |it| Diagnostic { severity: Severity::Warning, ..it };
-        found.extend(verdict(config.clone(), cx)?.into_iter().map(softened));
+        let as_warning = |it| Diagnostic { severity: Severity::Warning, ..it };
+        found.extend(findings(config.clone(), cx)?.into_iter().map(as_warning));
     }
     found.into_iter().for_each(|finding| cx.report(finding));
     Some(())
@@ -76,7 +76,7 @@ pub(crate) fn fragment(
 
 /// Merges the lists of `addition` into `spec` as Ignition merges configs: an entry replaces the
 /// file at its path, and extends the user or unit of its name.
-pub(crate) fn lay_over(spec: &mut Node, addition: &Node) {
+pub(crate) fn merge_into(spec: &mut Node, addition: &Node) {
     for entry in addition.entries() {
         let earlier = positions(spec, &entry.key);
         for new in entry.value.items() {

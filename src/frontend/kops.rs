@@ -22,7 +22,7 @@ pub(super) fn to_spec(file: FileId, options: &Options, cx: &mut Context) -> Opti
     let group = manifest.select(&KINDS, options.select.as_deref(), cx)?;
     let span = group.span();
     let wanted = group.label("kops.k8s.io/cluster");
-    let cluster = (manifest.beside(group))
+    let cluster = (manifest.visible_from(group))
         .find(|it| it.kind() == "Cluster" && wanted.is_none_or(|name| name == it.name()));
     let role = str_at(&group.0, "spec.role").unwrap_or("Node");
     cx.report(without_nodeup(group, cluster.is_some()));

@@ -45,7 +45,7 @@ impl Object {
     }
 
     /// Whether `reference`, a map with `kind` and `name`, means this object.
-    pub fn is_meant_by(&self, reference: Option<&Node>) -> bool {
+    pub fn is_referenced_by(&self, reference: Option<&Node>) -> bool {
         reference.is_some_and(|it| {
             str_at(it, "kind").is_some_and(|kind| kind.eq_ignore_ascii_case(self.kind()))
                 && str_at(it, "name") == Some(self.name())
@@ -58,7 +58,7 @@ impl Object {
     }
 
     /// Whether `wanted` is `KIND/NAME` or `KIND/NAMESPACE/NAME`, or else its kind or name alone.
-    fn answers_to(&self, wanted: &str) -> bool {
+    fn matches_selector(&self, wanted: &str) -> bool {
         let is_kind = |word: &str| word.eq_ignore_ascii_case(self.kind());
         match wanted.split('/').collect::<Vec<_>>()[..] {
             [word] => is_kind(word) || word == self.name(),
@@ -97,18 +97,21 @@ impl Manifest {
     }
 
     /// The objects that `object` can refer to: those of its own namespace, or of none.
-    pub fn beside<'a>(&'a self, object: &'a Object) -> impl Iterator<Item = &'a Object> + Clone {
+    pub fn visible_from<'a>(
+        &'a self,
+        object: &'a Object,
+    ) -> impl Iterator<Item = &'a Object> + Clone {
         self.objects.iter().filter(|other| {
             other.namespace().zip(object.namespace()).is_none_or(|(one, other)| one == other)
         })
     }
 
-    fn fitting(&self, kinds: &[&str]) -> Vec<&Object> {
+    fn of_kinds(&self, kinds: &[&str]) -> Vec<&Object> {
         self.objects.iter().filter(|it| kinds.contains(&it.kind())).collect()
     }
 
     pub fn choices(&self, kinds: &[&str]) -> Vec<String> {
-        choices(&self.fitting(kinds))
+        choices(&self.of_kinds(kinds))
     }
 
     /// The one object of `kinds` that `wanted` names, or the only one that there is.
@@ -118,13 +121,13 @@ impl Manifest {
         wanted: Option<&str>,
         cx: &mut Context,
     ) -> Option<&Object> {
-        let fitting = self.fitting(kinds);
-        let mut chosen = fitting.clone();
-        chosen.retain(|object| wanted.is_none_or(|wanted| object.answers_to(wanted)));
+        let candidates = self.of_kinds(kinds);
+        let mut chosen = candidates.clone();
+        chosen.retain(|object| wanted.is_none_or(|wanted| object.matches_selector(wanted)));
         if let [only] = chosen[..] {
             return Some(only);
         }
-        let Some(first) = chosen.first().or(fitting.first()) else {
+        let Some(first) = chosen.first().or(candidates.first()) else {
             let kind = self.objects.iter().find_map(|object| object.at("kind"));
             let span = kind.map_or(Span::new(self.file, 0..0), |kind| kind.span);
             let message = "no object of this file describes how a node starts";

@@ -14,10 +14,10 @@ pub(crate) struct OtherKind {
 pub(crate) const BOTTLEROCKET: &str = "Bottlerocket's settings, in TOML";
 
 /// A kind's name, its help, and the test for a line that gives it away.
-type Sign = (&'static str, &'static str, fn(&str) -> bool);
+type Signature = (&'static str, &'static str, fn(&str) -> bool);
 
 /// Kinds that are told by their first line that is no comment.
-const BY_FIRST_LINE: [Sign; 5] = [
+const BY_FIRST_LINE: [Signature; 5] = [
     (BOTTLEROCKET, "ucc knows cloud-init and Ignition, and Bottlerocket has neither", |line| {
         ["[settings.", "[settings]", "[[settings.", "settings."]
             .iter()
@@ -41,7 +41,7 @@ const BY_FIRST_LINE: [Sign; 5] = [
 pub(crate) fn detect(text: &str) -> Option<OtherKind> {
     let mut lines = text.lines().map(str::trim_end);
     let first = lines.find(|it| !it.is_empty() && !it.starts_with('#') && *it != "---")?;
-    let (name, help, _) = BY_FIRST_LINE.iter().find(|(.., tells)| tells(first))?;
+    let (name, help, _) = BY_FIRST_LINE.iter().find(|(.., matches)| matches(first))?;
     let start = first.as_ptr().addr() - text.as_ptr().addr();
     Some(OtherKind { name, help, line: start..start + first.len() })
 }

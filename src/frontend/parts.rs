@@ -2,7 +2,7 @@
 
 use super::cloud_config::{self, DECODED_KEYS, PORTABLE_KEYS};
 use super::dialect::Dialect;
-use super::portable::{self, Work};
+use super::portable::{self, Replacements};
 use super::tree::{flag, list, map, text};
 use super::{from_machine, ignition};
 use crate::base::context::Context;
@@ -126,12 +126,12 @@ fn config(part: &Part, target: &Target, cx: &mut Context) -> Option<Node> {
         return crate::syntax::schema::wrong_type(config, "a map", "write `key: value` lines", cx);
     }
     let (name, files, steps) = (short_name(part), Vec::new(), Vec::new());
-    let mut work = Work { target, name, folder: SCRIPT_FOLDER, files, steps };
-    let config = &portable::reduce(config, &mut work, cx);
+    let mut replacements = Replacements { target, name, folder: SCRIPT_FOLDER, files, steps };
+    let config = &portable::rewrite(config, &mut replacements, cx);
     let consumer::Piece { machine, leftovers, losses } = consumer::cloud_config(config);
     let mut tree = from_machine::resources(&machine, config.span);
-    tree.extend("files", work.files);
-    tree.extend(steps_key(part), work.steps);
+    tree.extend("files", replacements.files);
+    tree.extend(steps_key(part), replacements.steps);
     let span_of = |key| config.get(key).map_or(config.span, |list| list.span);
     if !machine.boot_commands.is_empty() {
         let commands = in_subshell(machine.boot_commands.iter().map(|it| it.as_str()));
@@ -162,7 +162,7 @@ fn config(part: &Part, target: &Target, cx: &mut Context) -> Option<Node> {
         cx.report(error.help("remove it, or say it with the spec's own keys"));
     }
     let has_packages = config.get("packages").is_some();
-    for entry in leftovers.entries.iter().filter(|it| !cloud_config::is_idle(it, has_packages)) {
+    for entry in leftovers.entries.iter().filter(|it| !cloud_config::is_no_op(it, has_packages)) {
         match cloud_config::setting(entry, target.os) {
             Some((path, value)) if value.as_list().is_some() => {
                 tree.extend(path, value.items().iter().cloned());

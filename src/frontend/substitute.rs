@@ -121,13 +121,13 @@ impl<'a> Reader<'a> {
         taken
     }
 
-    fn pay(&mut self, bytes: usize) -> Result<(), Reason> {
+    fn charge(&mut self, bytes: usize) -> Result<(), Reason> {
         self.work = self.work.saturating_add(bytes);
         if self.work > WORK_BYTES { Err(Reason::TooLarge) } else { Ok(()) }
     }
 
     /// Reads the `${...}` that comes next. It `counts` unless it is part of an unused default.
-    fn form(&mut self, depth: usize, counts: bool) -> Result<String, Reason> {
+    fn form(&mut self, depth: usize, is_used: bool) -> Result<String, Reason> {
         if depth >= limits::NESTING {
             return Err(Reason::TooDeep);
         }
@@ -139,21 +139,21 @@ impl<'a> Reader<'a> {
         let after = self.take_while(char::is_whitespace);
         let found = (self.lookup)(name);
         let value = found.unwrap_or_default();
-        self.pay(value.len())?;
+        self.charge(value.len())?;
 
         let is_bare = wants_length || !before.is_empty() || !after.is_empty();
         let operator = OPERATORS.into_iter().find(|it| !is_bare && self.eat(it)).unwrap_or("");
         let arguments_start = self.at;
-        let counts_inside = counts && (value.is_empty() || !is_default(operator));
+        let is_used_inside = is_used && (value.is_empty() || !is_default(operator));
         let result = match wants_length {
             true => value.len().to_string(),
-            false => self.apply(operator, value, depth, counts_inside)?,
+            false => self.apply(operator, value, depth, is_used_inside)?,
         };
         let has_arguments = self.at > arguments_start;
         if name.is_empty() || !self.eat("}") {
             return Err(Reason::Syntax);
         }
-        self.pay(result.len())?;
+        self.charge(result.len())?;
 
         self.result.names.insert(name.to_owned());
         let is_first = depth == 0 && self.seen.insert(name);
@@ -161,7 +161,8 @@ impl<'a> Reader<'a> {
         if found.is_none() && is_first && !has_arguments {
             self.reported.insert(name);
             self.result.missing.push(place);
-        } else if found.is_none() && counts && !is_default(operator) && self.reported.insert(name) {
+        } else if found.is_none() && is_used && !is_default(operator) && self.reported.insert(name)
+        {
             self.result.blank.push(place);
         }
         Ok(result)
@@ -173,7 +174,7 @@ impl<'a> Reader<'a> {
         operator: &str,
         value: &str,
         depth: usize,
-        counts: bool,
+        is_used: bool,
     ) -> Result<String, Reason> {
         let first_end = value.chars().next().map_or(0, char::len_utf8);
         let (first, others) = value.split_at(first_end);
@@ -184,26 +185,26 @@ impl<'a> Reader<'a> {
             "^" => first.to_uppercase() + others,
             "," => first.to_lowercase() + others,
             ":" => {
-                let offset = self.argument(&[':', '}'], false, depth, counts)?;
-                let length = self.eat(":").then(|| self.argument(&['}'], false, depth, counts));
+                let offset = self.argument(&[':', '}'], false, depth, is_used)?;
+                let length = self.eat(":").then(|| self.argument(&['}'], false, depth, is_used));
                 substring(value, &offset, length.transpose()?.as_deref()).to_owned()
             }
             "#" | "##" | "%" | "%%" => {
-                let glob = self.argument(&['}'], false, depth, counts)?;
-                self.pay(value.len().saturating_mul(glob.len()))?;
+                let glob = self.argument(&['}'], false, depth, is_used)?;
+                self.charge(value.len().saturating_mul(glob.len()))?;
                 pattern::trim(value, &glob, operator.starts_with('%'), operator.len() == 2).into()
             }
             "/" | "//" | "/#" | "/%" => {
-                let old = self.argument(&['/'], true, depth, counts)?;
+                let old = self.argument(&['/'], true, depth, is_used)?;
                 if old.is_empty() || self.take_while(|c| c == '/').is_empty() {
                     return Err(Reason::Syntax);
                 }
-                let new = self.argument(&['}'], true, depth, counts)?;
-                self.pay(value.matches(&old).count().saturating_mul(new.len()))?;
+                let new = self.argument(&['}'], true, depth, is_used)?;
+                self.charge(value.matches(&old).count().saturating_mul(new.len()))?;
                 replace(operator, value, &old, &new)
             }
             _ => {
-                let default = self.argument(&['}'], false, depth, counts)?;
+                let default = self.argument(&['}'], false, depth, is_used)?;
                 if value.is_empty() { default } else { value.to_owned() }
             }
         })
@@ -215,7 +216,7 @@ impl<'a> Reader<'a> {
         ends: &[char],
         has_escapes: bool,
         depth: usize,
-        counts: bool,
+        is_used: bool,
     ) -> Result<String, Reason> {
         let mut argument = String::new();
         loop {
@@ -226,7 +227,7 @@ impl<'a> Reader<'a> {
             } else if has_escapes && ["$$", r"\/", r"\\"].iter().any(|pair| self.eat(pair)) {
                 argument += &rest[1..2];
             } else if rest.starts_with("${") {
-                argument += &self.form(depth + 1, counts)?;
+                argument += &self.form(depth + 1, is_used)?;
             } else {
                 argument.push(next);
                 self.at += next.len_utf8();

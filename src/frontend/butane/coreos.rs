@@ -23,9 +23,11 @@ pub(super) fn check(config: &Node, variant: &Variant, cx: &mut Context) {
     for disk in items(config, "storage.disks") {
         for partition in items(disk, "partitions") {
             let Some(label) = partition.get("label").and_then(Node::spanned) else { continue };
-            let size = root_size(partition, disk)
+            let size = root_size_warning(partition, disk)
                 .filter(|_| *label == "root" && variant.has_boot_device());
-            for (message, help) in size.into_iter().chain(reuse(&label, partition, disk, variant)) {
+            for (message, help) in
+                size.into_iter().chain(reuse_warning(&label, partition, disk, variant))
+            {
                 cx.report(Diagnostic::warning(Code::DISK_LAYOUT, label.span, message).help(help));
             }
         }
@@ -45,7 +47,7 @@ fn amount(partition: &Node, key: &str) -> u64 {
     str_at(partition, key).and_then(|digits| digits.parse().ok()).unwrap_or(0)
 }
 
-fn root_size(root: &Node, disk: &Node) -> Option<(String, String)> {
+fn root_size_warning(root: &Node, disk: &Node) -> Option<(String, String)> {
     let mut others = items(disk, "partitions").filter(|other| !std::ptr::eq(*other, root));
     let message = match amount(root, "sizeMiB") {
         0 if others.any(|other| amount(other, "startMiB") == 0) => {
@@ -60,7 +62,7 @@ fn root_size(root: &Node, disk: &Node) -> Option<(String, String)> {
 }
 
 /// Ignition finds an existing partition by its number alone.
-fn reuse(
+fn reuse_warning(
     label: &str,
     partition: &Node,
     disk: &Node,

@@ -90,19 +90,19 @@ pub(crate) fn to_ignition(
     }
     let disks =
         config.remove("bootDevice").and_then(|it| boot_device::boot_device(&it, &variant, cx));
-    config = laid_over(disks, config);
+    config = merged_over(disks, config);
     if variant.is_coreos() {
         coreos::check(&config, &variant, cx);
     }
     let units = mount_units::take(&mut config, cx);
     let grub = config.remove("grub").and_then(|it| boot_device::grub(&it, cx));
-    config = laid_over(grub, laid_over(units, config));
+    config = merged_over(grub, merged_over(units, config));
     dialect::set_version(&mut config, &keys::version(variant.minor), variant.version.span);
     Some(config)
 }
 
 /// `config` merged into what a shorthand of it stands for, so that the user's own fields win.
-fn laid_over(generated: Option<Node>, config: Node) -> Node {
+fn merged_over(generated: Option<Node>, config: Node) -> Node {
     let Some(mut generated) = generated else { return config };
     generated.span = config.span;
     merge(&mut generated, config);
@@ -110,7 +110,7 @@ fn laid_over(generated: Option<Node>, config: Node) -> Node {
 }
 
 /// Whether `node` has at most one of `keys`. A second is reported.
-fn has_one_of(node: &Node, keys: &[&str], cx: &mut Context) -> bool {
+fn has_at_most_one(node: &Node, keys: &[&str], cx: &mut Context) -> bool {
     let mut supplied = node.entries().iter().filter(|entry| keys.contains(&entry.key.as_str()));
     let (Some(first), Some(second)) = (supplied.next(), supplied.next()) else { return true };
     let error =
@@ -121,7 +121,8 @@ fn has_one_of(node: &Node, keys: &[&str], cx: &mut Context) -> bool {
 
 /// Replaces a resource's `inline` or `local` by a `source`.
 fn embed(resource: Option<&mut Node>, folder: &Folder, cx: &mut Context) {
-    let Some(resource) = resource.filter(|it| has_one_of(it, &["source", "inline", "local"], cx))
+    let Some(resource) =
+        resource.filter(|it| has_at_most_one(it, &["source", "inline", "local"], cx))
     else {
         return;
     };
@@ -146,7 +147,7 @@ fn local_text(name: &Node, folder: &Folder, cx: &mut Context) -> Option<String> 
 }
 
 fn embed_unit(unit: &mut Node, folder: &Folder, cx: &mut Context) {
-    if has_one_of(unit, &["contents", "contentsLocal"], cx)
+    if has_at_most_one(unit, &["contents", "contentsLocal"], cx)
         && let Some(name) = unit.remove("contentsLocal")
         && let Some(contents) = local_text(&name, folder, cx)
     {

@@ -93,11 +93,11 @@ impl Variant {
         }
         let [metadata, _] = ["metadata", "openshift"].map(|key| config.remove(key));
         if is_openshift {
-            self.machine_config(metadata.as_ref(), cx);
+            self.check_machine_config(metadata.as_ref(), cx);
         }
     }
 
-    fn machine_config(&self, metadata: Option<&Node>, cx: &mut Context) {
+    fn check_machine_config(&self, metadata: Option<&Node>, cx: &mut Context) {
         const ROLE: &str = "machineconfiguration.openshift.io/role";
         let name = metadata.and_then(|it| it.get("name"));
         let role = metadata.and_then(|it| it.get("labels")?.get(ROLE));

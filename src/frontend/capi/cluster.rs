@@ -32,18 +32,20 @@ pub(super) struct Cluster<'a> {
 
 impl<'a> Cluster<'a> {
     pub fn around(object: &'a Object, manifest: &'a Manifest) -> Self {
-        let others: Vec<_> = manifest.beside(object).collect();
+        let others: Vec<_> = manifest.visible_from(object).collect();
         let machine = (others.iter().flat_map(|other| MACHINE_SPECS.map(|path| other.at(path))))
             .flatten()
-            .find(|spec| object.is_meant_by(spec.at("bootstrap.configRef")));
+            .find(|spec| object.is_referenced_by(spec.at("bootstrap.configRef")));
         let name = machine.and_then(|spec| str_at(spec, "clusterName"));
         let name = name.or(object.label("cluster.x-k8s.io/cluster-name"));
         let clusters: Vec<_> = others.iter().copied().filter(|it| it.kind() == "Cluster").collect();
         let owner = clusters.iter().find(|cluster| {
-            Some(cluster.name()) == name || object.is_meant_by(cluster.at("spec.controlPlaneRef"))
+            Some(cluster.name()) == name
+                || object.is_referenced_by(cluster.at("spec.controlPlaneRef"))
         });
         let only = clusters.first().filter(|_| clusters.len() == 1 && name.is_none());
-        let is_its_machine = |it: &&Object| object.is_meant_by(it.at("spec.bootstrap.configRef"));
+        let is_its_machine =
+            |it: &&Object| object.is_referenced_by(it.at("spec.bootstrap.configRef"));
         let labelled = others.iter().copied().filter(is_its_machine).chain([object]);
         let mut labels = labelled.filter_map(|it| it.at("metadata.labels"));
         let is_control_plane = labels.any(|it| it.entry(CONTROL_PLANE_LABEL).is_some());
@@ -53,7 +55,7 @@ impl<'a> Cluster<'a> {
     /// The object that the Cluster refers to under `key`.
     fn referred(&self, key: &str) -> Option<&'a Object> {
         let reference = self.cluster?.at("spec")?.get(key);
-        self.others.iter().copied().find(|other| other.is_meant_by(reference))
+        self.others.iter().copied().find(|other| other.is_referenced_by(reference))
     }
 
     pub fn secret(&self, name: &str) -> Option<&'a Object> {

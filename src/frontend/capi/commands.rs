@@ -28,7 +28,7 @@ impl Translation<'_> {
     }
 
     /// Scripts such as kube-vip's look into Cluster API's script to learn the node's role.
-    pub(super) fn script_stand_in(&self, role: Role) -> Option<Node> {
+    pub(super) fn script_stub(&self, role: Role) -> Option<Node> {
         let mention = find_text(self.config, &|text| text.contains(SCRIPT))?;
         let is_own = |file: &Node| tree::str_at(file, "path") == Some(SCRIPT);
         if !self.format.needs_ignition() || tree::items(self.config, "files").any(is_own) {

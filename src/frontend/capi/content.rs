@@ -58,7 +58,7 @@ record! {
 
 impl Translation<'_> {
     /// Counts `bytes` that the file asks to be copied, and refuses them past the limit.
-    fn pay(&self, bytes: usize, span: Span, cx: &mut Context) -> Option<()> {
+    fn charge(&self, bytes: usize, span: Span, cx: &mut Context) -> Option<()> {
         let before = self.copied.replace(self.copied.get().saturating_add(bytes));
         if before <= limits::TOTAL_INPUT_BYTES && self.copied.get() > limits::TOTAL_INPUT_BYTES {
             let limit = limits::mebibytes(limits::TOTAL_INPUT_BYTES);
@@ -80,8 +80,9 @@ impl Translation<'_> {
             None => stored_secret(&self.cluster.secret(name)?.0, key, cx)?,
         };
         let text = as_text(&bytes).unwrap_or_default().trim();
-        let is_telling = |line: &&str| line.trim().len() >= SHORTEST_SECRET_LINE || *line == text;
-        text.lines().filter(is_telling).for_each(|line| cx.secrets.add(line));
+        let is_distinctive =
+            |line: &&str| line.trim().len() >= SHORTEST_SECRET_LINE || *line == text;
+        text.lines().filter(is_distinctive).for_each(|line| cx.secrets.add(line));
         Some(bytes)
     }
 
@@ -101,10 +102,10 @@ impl Translation<'_> {
             return cx.fail(error.related(other.span, "also given here").help("keep one"));
         }
         let Reference { name, key, .. } = Source::read(&source, cx)?.secret;
-        self.pay(0, name.span, cx)?;
+        self.charge(0, name.span, cx)?;
         let errors = cx.errors();
         let bytes = self.secret(&name, &key, cx);
-        self.pay(bytes.as_ref().map_or(0, Vec::len), name.span, cx)?;
+        self.charge(bytes.as_ref().map_or(0, Vec::len), name.span, cx)?;
         if bytes.is_none() && cx.errors() == errors {
             let message = format!("the file has no Secret `{name}` with `{key}`, so {effect}");
             let warning = Diagnostic::warning(Code::STAND_IN, name.span, message);
@@ -139,7 +140,7 @@ impl Translation<'_> {
             tree::read(supplied, "contentFormat", cx) == Some(ContentFormat::Template);
         if let Some(content) = file.get("content").and_then(Node::spanned) {
             let actions = if is_template { content.matches("{{").count() } else { 0 };
-            self.pay(actions.saturating_mul(version.len()), content.span, cx)?;
+            self.charge(actions.saturating_mul(version.len()), content.span, cx)?;
             let mut body = if is_template { render(&content, version, cx)? } else { content.value };
             // Cluster API writes text as a block scalar, which ends in exactly one line break.
             if str_at(&file, "encoding").is_none() && !body.is_empty() {
@@ -207,12 +208,12 @@ fn stored_secret(secret: &Node, key: &str, cx: &mut Context) -> Option<Vec<u8>> 
 
 /// Fills in the one variable of `contentFormat: Template`.
 fn render(template: &Text, version: &str, cx: &mut Context) -> Option<String> {
-    let mut is_whole = true;
+    let mut is_supported = true;
     let text = go_template::render(template, |action| {
-        is_whole &= action == ".controlPlane.version";
+        is_supported &= action == ".controlPlane.version";
         Some(version.to_owned())
     });
-    if !is_whole {
+    if !is_supported {
         let message = "ucc fills in only `{{ .controlPlane.version }}` in a template";
         let error = Diagnostic::error(Code::NOT_CARRIED_OVER, template.span, message);
         return cx.fail(error.help("write the result out, or compute it in a command"));

@@ -28,16 +28,16 @@ impl Translation<'_> {
             return Disks { setup: Some(setup), mounts: list(span, mounts), part: None };
         }
 
-        let tables = hand_over(setup.get_mut("partitions"), |table| {
+        let tables = extract(setup.get_mut("partitions"), |table| {
             let mut table = table.clone();
             let device = table.remove("device")?.spanned().filter(|it| is_metadata_name(it))?;
             Some((device.value, renamed(&table, &TABLE_KEYS.map(|(old, new)| (new, old)))?))
         });
-        let filesystems = hand_over(setup.get_mut("filesystems"), |entry| {
+        let filesystems = extract(setup.get_mut("filesystems"), |entry| {
             let names = FILESYSTEM_KEYS.map(|(old, new)| (new, old));
             renamed(entry, &names).filter(|_| str_at(entry, "device").is_some_and(is_metadata_name))
         });
-        let entries = hand_over(mounts.as_mut(), |mount| {
+        let entries = extract(mounts.as_mut(), |mount| {
             mount.items().first()?.as_str().is_some_and(is_metadata_name).then(|| mount.clone())
         });
         let config = map(
@@ -86,7 +86,7 @@ impl Translation<'_> {
 }
 
 /// Takes those items out of `entries` that `convert` makes something of.
-fn hand_over<T>(entries: Option<&mut Node>, convert: impl Fn(&Node) -> Option<T>) -> Vec<T> {
+fn extract<T>(entries: Option<&mut Node>, convert: impl Fn(&Node) -> Option<T>) -> Vec<T> {
     let mut taken = Vec::new();
     if let Some(Node { value: Value::List(items), .. }) = entries {
         items.retain(|item| convert(item).map(|converted| taken.push(converted)).is_none());

@@ -166,7 +166,7 @@ impl Translation<'_> {
         let node = self.node(cx)?;
         let mut files = self.files(&node.version, cx);
         files.extend(node.files);
-        files.extend(self.script_stand_in(node.role));
+        files.extend(self.script_stub(node.role));
         let users = self.users(cx);
         let disks = self.disks(cx);
         let is_cloud_config = self.format.needs_cloud_init();
@@ -262,7 +262,7 @@ impl Translation<'_> {
             let error = Diagnostic::error(Code::NOT_CARRIED_OVER, content.span, message);
             return cx.fail(error.help("keep only what you add to the unit, under `dropins`"));
         }
-        ignition::lay_over(spec, &addition);
+        ignition::merge_into(spec, &addition);
         Some(())
     }
 }

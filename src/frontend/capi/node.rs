@@ -63,8 +63,8 @@ impl Translation<'_> {
             files: if needs_keys { self.key_pairs(cx) } else { Vec::new() },
         };
         let mut settings = match role {
-            Role::Init => self.founding(&mut node, cluster, endpoint, cx),
-            _ => self.joining(&mut node, endpoint, cx),
+            Role::Init => self.init_settings(&mut node, cluster, endpoint, cx),
+            _ => self.join_settings(&mut node, endpoint, cx),
         };
         settings.push(("configPath", self.config_path(role)));
         settings.push(("verbosity", self.config.get("verbosity").cloned()));
@@ -97,8 +97,8 @@ impl Translation<'_> {
             return Role::Init;
         }
         let signs = ["clusterConfiguration", "initConfiguration", "joinConfiguration.controlPlane"];
-        let says_something = |it: &Node| !it.entries().iter().all(|it| it.value.is_empty());
-        let has_settings = signs.iter().filter_map(|path| self.config.at(path)).any(says_something);
+        let has_values = |it: &Node| !it.entries().iter().all(|it| it.value.is_empty());
+        let has_settings = signs.iter().filter_map(|path| self.config.at(path)).any(has_values);
         if self.cluster.is_control_plane {
             let has = |key: &str| self.config.get(key).is_some();
             let only_joins = has("joinConfiguration") && !has(signs[0]) && !has(signs[1]);
@@ -136,7 +136,7 @@ impl Translation<'_> {
     }
 
     /// The first control plane needs no stand-in: kubeadm makes a token and keys of its own.
-    fn founding(
+    fn init_settings(
         &self,
         node: &mut ClusterNode,
         mut block: Node,
@@ -168,7 +168,7 @@ impl Translation<'_> {
         settings
     }
 
-    fn joining(
+    fn join_settings(
         &self,
         node: &mut ClusterNode,
         endpoint: Option<Node>,
@@ -185,13 +185,13 @@ impl Translation<'_> {
         let endpoint = self.supplied_endpoint().or(own("apiServerEndpoint")).or(endpoint);
         let token = self.values.node(TOKEN).or(own("token"));
         let hash = self.values.node(CA_CERT_HASH).or(own("caCertHashes"));
-        let ca_cert = self.key_pair_half("ca", "tls.crt", cx);
+        let ca_cert = self.cluster_secret("ca", "tls.crt", cx);
 
-        let mut lacking = Vec::new();
-        let mut or_stand_in =
+        let mut missing = Vec::new();
+        let mut or_placeholder =
             |value: Option<Node>, is_needed: bool, what: &'static str, by: &str| {
                 value.or_else(|| {
-                    lacking.extend(is_needed.then_some(what));
+                    missing.extend(is_needed.then_some(what));
                     text(by, span).filter(|_| is_needed)
                 })
             };
@@ -199,13 +199,13 @@ impl Translation<'_> {
         let has_folder = self.options.secrets.is_some();
         let needs_server = join.at("discovery.file.kubeConfig").is_some()
             && join.at("discovery.file.kubeConfig.cluster.server").is_none();
-        let endpoint = or_stand_in(endpoint, by_token || needs_server, "endpoint", NO_ENDPOINT);
-        let token = or_stand_in(token, by_token && !has_folder, "token", NO_TOKEN);
+        let endpoint = or_placeholder(endpoint, by_token || needs_server, "endpoint", NO_ENDPOINT);
+        let token = or_placeholder(token, by_token && !has_folder, "token", NO_TOKEN);
         let needs_hash = by_token && !has_folder && ca_cert.is_none();
-        let hash = or_stand_in(hash, needs_hash, "CA hash", NO_HASH);
+        let hash = or_placeholder(hash, needs_hash, "CA hash", NO_HASH);
         let key = self.values.node(CERTIFICATE_KEY).filter(|_| node.role == Role::ControlPlane);
-        if !lacking.is_empty() {
-            cx.report(stand_ins(&lacking, span));
+        if !missing.is_empty() {
+            cx.report(placeholder_warning(&missing, span));
         }
 
         let server = endpoint.clone().unwrap_or_else(|| Node::text("", span));
@@ -221,7 +221,7 @@ impl Translation<'_> {
         ]
     }
 
-    fn key_pair_half(&self, suffix: &str, key: &str, cx: &mut Context) -> Option<Node> {
+    fn cluster_secret(&self, suffix: &str, key: &str, cx: &mut Context) -> Option<Node> {
         let cluster = self.cluster.name()?;
         let bytes = self.secret(&format!("{}-{suffix}", cluster.as_str()?), key, cx)?;
         text(String::from_utf8_lossy(&bytes), cluster.span)
@@ -233,7 +233,7 @@ impl Translation<'_> {
             [(suffix, "tls.crt", public, "0640"), (suffix, "tls.key", private, "0600")]
         });
         let files = halves.filter_map(|(suffix, key, name, mode)| {
-            let content = self.key_pair_half(suffix, key, cx)?;
+            let content = self.cluster_secret(suffix, key, cx)?;
             let span = content.span;
             let path = text(format!("/etc/kubernetes/pki/{name}"), span);
             let mode = text(mode, span);
@@ -243,21 +243,21 @@ impl Translation<'_> {
     }
 }
 
-fn stand_ins(lacking: &[&str], span: Span) -> Diagnostic {
-    let listed = match lacking {
+fn placeholder_warning(missing: &[&str], span: Span) -> Diagnostic {
+    let listed = match missing {
         [others @ .., last] if !others.is_empty() => format!("{} and {last}", others.join(", ")),
-        _ => lacking.concat(),
+        _ => missing.concat(),
     };
     let message = format!("this node cannot join: a placeholder stands in for the {listed}");
     let variables = [("token", TOKEN), ("CA hash", CA_CERT_HASH)];
-    let variables = variables.iter().filter(|(what, _)| lacking.contains(what));
+    let variables = variables.iter().filter(|(what, _)| missing.contains(what));
     let sets: Vec<String> = variables.map(|(_, name)| format!("--set {name}=...")).collect();
-    let remedies = [
-        lacking.contains(&"endpoint").then(|| "`--endpoint HOST:PORT`".to_owned()),
+    let options = [
+        missing.contains(&"endpoint").then(|| "`--endpoint HOST:PORT`".to_owned()),
         (!sets.is_empty()).then(|| format!("`--secrets DIR` or `{}`", sets.join(" "))),
     ];
-    let remedies: Vec<String> = remedies.into_iter().flatten().collect();
+    let options: Vec<String> = options.into_iter().flatten().collect();
     Diagnostic::warning(Code::STAND_IN, span, message)
         .note("Cluster API's controllers supply these when they create a machine")
-        .help(format!("pass {}", remedies.join(", and ")))
+        .help(format!("pass {}", options.join(", and ")))
 }

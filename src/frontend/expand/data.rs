@@ -8,10 +8,10 @@ use crate::base::source::Span;
 use crate::syntax::yaml::Node;
 
 /// The most items that one expression may put into a list or a map.
-pub(super) const MOST_ITEMS: usize = 10_000;
+pub(super) const MAX_ITEMS: usize = 10_000;
 
 /// An expression can make a value far larger than its input, so a walk over one ends here.
-const MOST_TEXTS: usize = 100 * MOST_ITEMS;
+const MAX_TEXTS: usize = 100 * MAX_ITEMS;
 
 /// `value` as YAML at `span`, unless it is undefined, too deep or too large.
 pub(super) fn node_of(value: &Datum, span: Span) -> Option<Node> {
@@ -35,21 +35,21 @@ pub(super) fn node_of(value: &Datum, span: Span) -> Option<Node> {
             ),
         })
     }
-    convert(value, span, 0, &mut { MOST_ITEMS })
+    convert(value, span, 0, &mut { MAX_ITEMS })
 }
 
 /// The strings and numbers in `value`, without the keys of its maps.
 pub(super) fn texts(value: &Datum) -> Vec<String> {
     let (mut texts, mut pending) = (Vec::new(), vec![value.clone()]);
     while let Some(value) = pending.pop() {
-        let items = || value.try_iter().into_iter().flatten().take(MOST_ITEMS);
+        let items = || value.try_iter().into_iter().flatten().take(MAX_ITEMS);
         match value.kind() {
             ValueKind::String | ValueKind::Number => texts.push(value.to_string()),
             ValueKind::Map => pending.extend(items().filter_map(|key| value.get_item(&key).ok())),
             ValueKind::Seq | ValueKind::Iterable => pending.extend(items()),
             _ => {}
         }
-        if texts.len() + pending.len() > MOST_TEXTS {
+        if texts.len() + pending.len() > MAX_TEXTS {
             break;
         }
     }

@@ -3,7 +3,7 @@
 use minijinja::Value as Datum;
 use minijinja::value::ValueKind;
 
-use super::data::MOST_ITEMS;
+use super::data::MAX_ITEMS;
 use super::scope;
 use super::walk::{Place, Walker};
 use crate::base::context::Context;
@@ -52,8 +52,8 @@ impl Walker<'_> {
             let help = "declare the variable with `type: list`, or write `[a, b]` or `range(3)`";
             return cx.fail(Diagnostic::error(Code::WRONG_TYPE, each.span, message).help(help));
         }
-        if over.try_iter().ok()?.nth(MOST_ITEMS).is_some() {
-            let message = format!("`each` is over the limit of {} items", grouped(MOST_ITEMS));
+        if over.try_iter().ok()?.nth(MAX_ITEMS).is_some() {
+            let message = format!("`each` is over the limit of {} items", grouped(MAX_ITEMS));
             let error = Diagnostic::error(Code::LIMIT_EXCEEDED, each.span, message);
             return cx.fail(error.help("loop on the node instead, in a step"));
         }

@@ -9,9 +9,9 @@ const USE_A_BLOCK: &str = "write `content: |`, and the text on the lines below i
 
 pub(super) fn check(node: &Node, cx: &mut Context) {
     for item in node.as_list().unwrap_or_default() {
-        let slipped =
+        let is_overindented =
             folded_lines(item, cx).skip(1).any(|line| line.trim_start().starts_with("- "));
-        if slipped {
+        if is_overindented {
             let message =
                 "a line that starts with `- ` is indented too far, and becomes part of this entry";
             let warning = Diagnostic::warning(Code::FOLDED_TEXT, item.span, message);

@@ -92,7 +92,7 @@ impl<'a> Includer<'a> {
 
         let shared = scope.0.into_iter().filter(|(name, _)| !with.iter().any(|it| *it.0 == *name));
         for (name, binding) in shared {
-            outer.0.entry(name).or_insert(Binding { is_from_below: true, ..binding });
+            outer.0.entry(name).or_insert(Binding { is_from_include: true, ..binding });
         }
     }
 
@@ -118,8 +118,8 @@ impl<'a> Includer<'a> {
         let outer = scope.0.get(&**name).cloned();
         let supplied = self.supplied.as_mut().and_then(|supplied| supplied.take(name));
         // An includer's value wins over this file's default, and a sibling's only stands in for one.
-        let inherited = |is_from_below| {
-            outer.as_ref().filter(|it| it.is_from_below == is_from_below)?.source.clone()
+        let inherited = |is_from_include| {
+            outer.as_ref().filter(|it| it.is_from_include == is_from_include)?.source.clone()
         };
         let default = || {
             let default = variable.default.clone()?;
@@ -189,7 +189,7 @@ impl<'a> Includer<'a> {
     ) -> Option<()> {
         self.count += 1;
         if self.open.len() > limits::INCLUDE_DEPTH {
-            return cx.fail(over(
+            return cx.fail(over_limit(
                 name.span,
                 &format!("include depth limit of {}", limits::INCLUDE_DEPTH),
             ));
@@ -197,7 +197,7 @@ impl<'a> Includer<'a> {
         if self.count > limits::INCLUDES {
             let limit = format!("limit of {} includes", grouped(limits::INCLUDES));
             return (self.count == limits::INCLUDES + 1)
-                .then(|| cx.fail(over(name.span, &limit)))?;
+                .then(|| cx.fail(over_limit(name.span, &limit)))?;
         }
         let path = cx.locate(name)?;
         let real = cx.canonical(&path)?;
@@ -256,7 +256,7 @@ fn rename_commands(tree: &mut Node, cx: &mut Context) {
     }
 }
 
-fn over(span: Span, limit: &str) -> Diagnostic {
+fn over_limit(span: Span, limit: &str) -> Diagnostic {
     Diagnostic::error(Code::LIMIT_EXCEEDED, span, format!("this is over the {limit}"))
         .help("join some files")
 }

@@ -167,7 +167,7 @@ fn apply_overrides(
         // Backwards, so that an entry is met after all that may replace it.
         let (mut kept, mut later) = (Vec::new(), BTreeSet::new());
         for mut entry in node.items().iter().rev().cloned() {
-            let overrides = entry.remove("override").and_then(|wish| bool::read(&wish, cx));
+            let overrides = entry.remove("override").and_then(|flag| bool::read(&flag, cx));
             let name = name_of(&entry);
             kept.extend(name.as_ref().is_none_or(|name| !later.contains(name)).then_some(entry));
             later.extend(name.filter(|_| overrides == Some(true)));

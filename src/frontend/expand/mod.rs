@@ -18,9 +18,9 @@ mod template;
 mod toml_filters;
 mod tree;
 mod unit_values;
+mod used_variables;
 mod values;
 mod walk;
-mod watch;
 
 pub(crate) use self::scope::type_of;
 pub(crate) use self::surroundings::Surroundings;

@@ -50,23 +50,25 @@ impl Language {
             return shell_errors(text, values);
         }
         let error = |it: &Printed| self.error(&text[it.range.clone()], it.expression);
-        values.iter().map(|value| error(value).filter(|_| !value.is_authors)).collect()
+        values.iter().map(|value| error(value).filter(|_| !value.is_trusted)).collect()
     }
 
     fn error(self, printed: &str, expression: &str) -> Option<Refusal> {
-        let is_through =
+        let ends_with_filter =
             |filters: &[&str]| last_filter(expression).is_some_and(|it| filters.contains(&it));
         let is_yaml_syntax = printed
             .contains(['\n', ';', '&', '|', '$', '`', '#', '\'', '"', '<', '>'])
             || printed.contains(": ");
         match self {
-            Self::Unit if printed.contains(['\n', '%']) && !is_through(&["raw", "systemd"]) => {
+            Self::Unit
+                if printed.contains(['\n', '%']) && !ends_with_filter(&["raw", "systemd"]) =>
+            {
                 Some((
                     "this value holds a line break or a `%`, which systemd would act on",
                     "add `| systemd` to keep `%` literal, or `| raw` if it is meant as unit syntax",
                 ))
             }
-            Self::CloudConfig if is_yaml_syntax && !is_through(&["raw", "tojson"]) => Some((
+            Self::CloudConfig if is_yaml_syntax && !ends_with_filter(&["raw", "tojson"]) => Some((
                 "this value holds characters that YAML or the shell would act on",
                 "add `| tojson` to make it one YAML value, or `| raw` if it is meant as syntax",
             )),
@@ -82,23 +84,23 @@ pub(super) struct Printed<'a> {
     /// It has passed `quote` or `raw`.
     pub is_escaped: bool,
     /// The author has written these very characters, or vouched for them with `raw`.
-    pub is_authors: bool,
+    pub is_trusted: bool,
 }
 
 fn shell_errors(text: &str, values: &[Printed]) -> Vec<Option<Refusal>> {
     // The script is read without the values that could change how it is read.
-    let is_risky = |it: &Printed| !it.is_authors && !shell::is_plain_word(&text[it.range.clone()]);
+    let is_risky = |it: &Printed| !it.is_trusted && !shell::is_plain_word(&text[it.range.clone()]);
     let mut script = text.to_owned();
     for value in values.iter().filter(|it| is_risky(it)) {
         script.replace_range(value.range.clone(), &".".repeat(value.range.len()));
     }
     let scan = shell::scan(&script);
     let quoting = |value: &Printed| scan.quoting_at(value.range.start);
-    let names_an_end = values.iter().any(|value| quoting(value) == Quoting::Delimiter);
+    let has_variable_delimiter = values.iter().any(|value| quoting(value) == Quoting::Delimiter);
     let error = |value: &Printed| {
         let printed = &text[value.range.clone()];
         let can_be_quoted = match quoting(value) {
-            Quoting::HereDocumentEnd if !value.is_authors && !names_an_end => {
+            Quoting::HereDocumentEnd if !value.is_trusted && !has_variable_delimiter => {
                 return Some((
                     "this value would end the here-document",
                     "end the here-document with a word that no value holds",

@@ -24,14 +24,14 @@ pub(super) struct Binding {
     /// What it was given, for an included file that declares the same name.
     pub source: Option<Value>,
     /// An included file declared it, and not this one or its includers.
-    pub is_from_below: bool,
+    pub is_from_include: bool,
 }
 
 impl Scope {
     pub fn set(&mut self, name: &str, datum: Datum) {
         self.0.insert(
             name.to_owned(),
-            Binding { datum: Some(datum), is_secret: false, source: None, is_from_below: false },
+            Binding { datum: Some(datum), is_secret: false, source: None, is_from_include: false },
         );
     }
 }
@@ -54,7 +54,7 @@ pub(super) fn bind(
         }
         typed(name, variable, &node, cx)
     });
-    Binding { datum, is_secret, source: value, is_from_below: false }
+    Binding { datum, is_secret, source: value, is_from_include: false }
 }
 
 /// The declared type, or else that of the default.

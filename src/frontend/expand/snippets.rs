@@ -40,7 +40,7 @@ record! {
 /// Replaces each snippet among `layers` by its own layers, where it is first asked for.
 pub(super) fn expand(layers: &mut Layers, spec: &Spec, target: &Target, cx: &mut Context) {
     let with_values = requests_with_values(&layers.layers, cx);
-    let scope = own_scope(spec, target);
+    let scope = snippet_scope(spec, target);
     layers.templates.surroundings = Surroundings::of(spec, target);
     let mut done = BTreeSet::new();
     let mut pending: Vec<Layer> = layers.layers.drain(..).rev().collect();
@@ -177,7 +177,7 @@ fn unsupported(
 
 /// What only a snippet's expressions see: what the system's stock image has, and where the
 /// cluster's token is stored.
-fn own_scope(spec: &Spec, target: &Target) -> Scope {
+fn snippet_scope(spec: &Spec, target: &Target) -> Scope {
     let os = target.os;
     let has_firewall = target.provider.with_firewall.iter().any(|it| it == os.distribution());
     let mut scope = Scope::default();

@@ -55,7 +55,10 @@ pub(super) fn refuse_long_tags(source: &Text, cx: &mut Context) -> Option<()> {
 
 /// The variables in each tag of `source` that may have a slice, as in `name[1:]`. MiniJinja does not
 /// list what is sliced among the variables that a template reads.
-pub(super) fn sliced<'a>(source: &'a str, scope: &'a Scope) -> impl Iterator<Item = String> {
+pub(super) fn sliced_variables<'a>(
+    source: &'a str,
+    scope: &'a Scope,
+) -> impl Iterator<Item = String> {
     let tag = |(at, _): (usize, &str)| {
         let rest = &source[at + 1..];
         let is_tag = rest.starts_with("{{") || rest.starts_with("{%");

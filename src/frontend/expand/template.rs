@@ -13,10 +13,11 @@ use super::quoting::{self, Language, Printed};
 use super::scope::Scope;
 use super::surroundings::Surroundings;
 use super::tags::{
-    INSTANCE, compared_with_numbers, lone_expression, refuse_long_tags, sliced, without_bare_facts,
+    INSTANCE, compared_with_numbers, lone_expression, refuse_long_tags, sliced_variables,
+    without_bare_facts,
 };
 use super::unit_values;
-use super::watch::Watched;
+use super::used_variables::UsedVariables;
 use crate::base::context::Context;
 use crate::base::diagnostic::{Code, Diagnostic, grouped, nearest};
 use crate::base::limits;
@@ -49,7 +50,7 @@ impl Templates {
         engine
     }
 
-    fn is_spent(&self) -> bool {
+    fn is_over_budget(&self) -> bool {
         self.work_done >= limits::TEMPLATE_WORK || self.bytes_written > limits::TEMPLATE_OUTPUT
     }
 
@@ -64,14 +65,14 @@ impl Templates {
             Ok(compiled) => compiled.undeclared_variables(false),
             Err(error) => return self.refuse(&error, source.span, cx),
         };
-        let names = names.into_iter().chain(sliced(&program, scope));
-        let watched = Watched::new(names.collect(), expression, scope, cx);
-        let variables = variables(watched.names.clone(), &engine, source, scope, cx)?;
+        let names = names.into_iter().chain(sliced_variables(&program, scope));
+        let used = UsedVariables::new(names.collect(), expression, scope, cx);
+        let variables = variables(used.names.clone(), &engine, source, scope, cx)?;
         let run = engine.template_from_str(&program).and_then(|it| it.render_captured(variables));
         let run = run.map_err(|error| self.refuse::<()>(&error, source.span, cx)).ok()?;
-        self.work_done += run.state().fuel_levels().map_or(0, |(used, _)| used);
+        self.work_done += run.state().fuel_levels().map_or(0, |(spent, _)| spent);
         let value = run.state().lookup("value").filter(|value| !value.is_undefined());
-        value.iter().for_each(|value| watched.follow_value(value, expression, cx));
+        value.iter().for_each(|value| used.mask_derived_value(value, expression, cx));
         value.or_else(|| self.refuse(&ErrorKind::UndefinedError.into(), source.span, cx))
     }
 
@@ -83,13 +84,13 @@ impl Templates {
         scope: &Scope,
         cx: &mut Context,
     ) -> Option<String> {
-        if self.is_spent() {
+        if self.is_over_budget() {
             return None;
         }
         refuse_long_tags(source, cx)?;
         let engine = self.engine();
         let fail = |templates: &mut Self, error: Error, cx: &mut Context| {
-            let span = error.range().map_or(source.span, |range| inside(source, range, cx));
+            let span = error.range().map_or(source.span, |range| span_within(source, range, cx));
             templates.refuse::<()>(&error, span, cx);
         };
         let template =
@@ -97,15 +98,15 @@ impl Templates {
         let blanked = without_bare_facts(source);
         let names = engine.template_from_str(&blanked).map(|it| it.undeclared_variables(false));
         let names: BTreeSet<String> =
-            names.unwrap_or_default().into_iter().chain(sliced(source, scope)).collect();
+            names.unwrap_or_default().into_iter().chain(sliced_variables(source, scope)).collect();
         let variables = variables(names.clone(), &engine, source, scope, cx)?;
-        let watched = Watched::new(names, source, scope, cx);
+        let used = UsedVariables::new(names, source, scope, cx);
 
         // The first run only counts, so that a runaway template never fills the memory.
         let counted =
-            template.render_captured_to(variables.clone(), Meter(&mut self.bytes_written));
+            template.render_captured_to(variables.clone(), ByteCounter(&mut self.bytes_written));
         let counted = counted.map_err(|error| fail(self, error, cx)).ok()?;
-        self.work_done += counted.state().fuel_levels().map_or(0, |(used, _)| used);
+        self.work_done += counted.state().fuel_levels().map_or(0, |(spent, _)| spent);
         let (text, pieces) =
             template.render_with_spans(variables).map_err(|error| fail(self, error, cx)).ok()?;
 
@@ -117,19 +118,19 @@ impl Templates {
             let (printed, expression) =
                 (&text[piece.output_range()], source.get(piece.source_range()).unwrap_or_default());
             let is_escaped = !unquoted.contains(printed);
-            let is_authors = is_escaped && quoting::is_raw(expression)
-                || watched.names.is_empty()
+            let is_trusted = is_escaped && quoting::is_raw(expression)
+                || used.names.is_empty()
                 || quoting::is_constant(printed, expression);
-            Printed { range: piece.output_range(), expression, is_escaped, is_authors }
+            Printed { range: piece.output_range(), expression, is_escaped, is_trusted }
         };
         let values: Vec<Printed> = pieces.iter().map(value).collect();
         let errors = language.errors(&text, &values);
         let unit = (language == Language::Unit).then(|| unit_values::escaped(&text, &values));
         for (index, escaped) in unit.iter().flat_map(|unit| &unit.values) {
-            watched.follow(escaped, values[*index].expression, cx);
+            used.mask_derived(escaped, values[*index].expression, cx);
         }
         for &(index, severity, message, help) in unit.iter().flat_map(|unit| &unit.findings) {
-            let span = inside(source, pieces[index].source_range(), cx);
+            let span = span_within(source, pieces[index].source_range(), cx);
             cx.report(Diagnostic::new(severity, Code::UNQUOTED_VALUE, span, message).help(help));
         }
         for ((piece, value), error) in pieces.into_iter().zip(values).zip(errors) {
@@ -137,14 +138,14 @@ impl Templates {
             if quoting::is_constant(printed, expression) {
                 continue;
             }
-            let error = watched
-                .judge(printed, expression, cx)
+            let error = used
+                .check_printed(printed, expression, cx)
                 .or(error.map(|(error, help)| (Code::UNQUOTED_VALUE, error, help)));
             if let Some((code, error, help)) = error {
-                let span = inside(source, piece.source_range(), cx);
+                let span = span_within(source, piece.source_range(), cx);
                 cx.report(Diagnostic::error(code, span, error).help(help));
-            } else if jinja::has_tag(printed) && !value.is_authors {
-                self.jinja_values.push(inside(source, piece.source_range(), cx));
+            } else if jinja::has_tag(printed) && !value.is_trusted {
+                self.jinja_values.push(span_within(source, piece.source_range(), cx));
             }
             if cx.has_dropped_diagnostics() && cx.has_errors() {
                 return None;
@@ -163,7 +164,7 @@ impl Templates {
             .help("shorten the loops, or work the text out before ucc runs")
         };
         let error = match error.kind() {
-            ErrorKind::OutOfFuel if self.is_spent() => return None,
+            ErrorKind::OutOfFuel if self.is_over_budget() => return None,
             ErrorKind::OutOfFuel => {
                 self.work_done = limits::TEMPLATE_WORK;
                 over(format!(
@@ -204,7 +205,7 @@ fn variables(
     cx: &mut Context,
 ) -> Option<Datum> {
     let facts = Datum::from_pairs(Fact::ALL.map(|fact| (fact.to_string(), fact.marker())));
-    let (mut pairs, mut is_whole) = (vec![(INSTANCE.to_owned(), facts)], true);
+    let (mut pairs, mut is_complete) = (vec![(INSTANCE.to_owned(), facts)], true);
     let compared = compared_with_numbers(source);
     for name in names.into_iter().collect::<BTreeSet<_>>() {
         match scope.0.get(&name) {
@@ -219,19 +220,19 @@ fn variables(
                         "declare it with `type: int`, or convert it with `| int` or `| float`",
                     ));
                 }
-                is_whole &= binding.datum.is_some();
+                is_complete &= binding.datum.is_some();
                 pairs.extend(binding.datum.clone().map(|datum| (name, datum)));
             }
             None if engine.globals().any(|(global, _)| global == name) => {}
             None if cx.has_dropped_diagnostics() => return None,
             None => {
-                is_whole = false;
+                is_complete = false;
                 let error = undefined(&name, source, scope, cx);
                 cx.report(error);
             }
         }
     }
-    is_whole.then(|| Datum::from_pairs(pairs))
+    is_complete.then(|| Datum::from_pairs(pairs))
 }
 
 fn undefined(name: &str, source: &Text, scope: &Scope, cx: &mut Context) -> Diagnostic {
@@ -239,7 +240,8 @@ fn undefined(name: &str, source: &Text, scope: &Scope, cx: &mut Context) -> Diag
     let is_inside_tag =
         |at: &usize| text[..*at].rfind("${").is_some_and(|tag| !text[tag..*at].contains('}'));
     let start = text.match_indices(name).map(|(at, _)| at).find(is_inside_tag);
-    let span = start.map_or(source.span, |start| inside(source, start..start + name.len(), cx));
+    let span =
+        start.map_or(source.span, |start| span_within(source, start..start + name.len(), cx));
     if name == INSTANCE {
         let message = "only the node knows `instance`, so it can only stand alone in `${{ }}`";
         return Diagnostic::error(Code::INSTANCE_VALUE, span, message).help(
@@ -252,16 +254,16 @@ fn undefined(name: &str, source: &Text, scope: &Scope, cx: &mut Context) -> Diag
 }
 
 /// The span of `range` of the text of `source`, and of at least one whole character.
-fn inside(source: &Text, range: Range<usize>, cx: &mut Context) -> Span {
+fn span_within(source: &Text, range: Range<usize>, cx: &mut Context) -> Span {
     let start = source.floor_char_boundary(range.start);
     let end = source.ceil_char_boundary(range.end.max(start + 1));
     Span::new(cx.sources.embed(source.span, source), start..end)
 }
 
 /// Counts bytes, and fails past the limit.
-struct Meter<'a>(&'a mut usize);
+struct ByteCounter<'a>(&'a mut usize);
 
-impl io::Write for Meter<'_> {
+impl io::Write for ByteCounter<'_> {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         *self.0 += bytes.len();
         if *self.0 > limits::TEMPLATE_OUTPUT {

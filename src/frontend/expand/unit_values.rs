@@ -42,7 +42,7 @@ pub(super) fn escaped(text: &str, values: &[Printed]) -> Escaped {
                 "systemd splits this value into several arguments",
                 "put it in double quotes to pass it as one, or add `| raw` if it is meant as several",
             )
-        } else if value.is_authors {
+        } else if value.is_trusted {
             continue;
         } else if unit::is_continued(printed) && ends_line() {
             (

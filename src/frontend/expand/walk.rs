@@ -181,9 +181,9 @@ impl Walker<'_> {
             return Some(Node::list([self.scalar(source, Place::Command, cx)?], source.span));
         }
         let commands = self.data(&value, source.span, cx)?;
-        let is_vouched_for =
+        let is_trusted =
             |item: Datum| item.is_safe() || item.as_str().is_some_and(shell::is_plain_word);
-        if self.in_snippet || value.try_iter().ok()?.all(is_vouched_for) {
+        if self.in_snippet || value.try_iter().ok()?.all(is_trusted) {
             return Some(commands);
         }
         let message = "each item of this list would be run as shell text";
@@ -228,7 +228,7 @@ impl Walker<'_> {
             let Some(from) = entry.get(from_key).filter(|_| entry.get(key).is_none()) else {
                 continue;
             };
-            let wish = from.get("template").and_then(Node::as_str).map(str::to_ascii_lowercase);
+            let template = from.get("template").and_then(Node::as_str).map(str::to_ascii_lowercase);
             let is_other_key = |entry: &Entry| {
                 !["file", "template"].contains(&entry.key.as_str())
                     && !entry.key.starts_with("x-")
@@ -240,7 +240,7 @@ impl Walker<'_> {
                 .and_then(Node::spanned)
                 .filter(|_| !from.entries().iter().any(is_other_key));
             let Some(name) =
-                name.filter(|_| wish.as_deref().and_then(typed::boolean) == Some(true))
+                name.filter(|_| template.as_deref().and_then(typed::boolean) == Some(true))
             else {
                 continue;
             };

@@ -1,6 +1,6 @@
 //! `groups`, `chpasswd`, `password`, `ssh_pwauth`, and the keys of `users` that a spec lacks.
 
-use super::work::{Work, invalid, switch, take_switch};
+use super::replacements::{Replacements, boolean, invalid, take_boolean};
 use crate::base::context::Context;
 use crate::base::source::Span;
 use crate::frontend::tree::{items, items_mut};
@@ -10,7 +10,7 @@ use crate::syntax::yaml::{Node, Value, typed};
 /// sshd keeps the first value that it reads, so this sorts before an image's own files.
 const SSHD_FILE: &str = "/etc/ssh/sshd_config.d/10-ucc-passwords.conf";
 
-pub(super) fn reduce(config: &mut Node, work: &mut Work, cx: &mut Context) {
+pub(super) fn rewrite(config: &mut Node, out: &mut Replacements, cx: &mut Context) {
     let places = ["groups", "users", "chpasswd", "password"].map(|key| config.get(key));
     let span = places.into_iter().flatten().next().map_or(Span::NONE, |node| node.span);
     let mut lines = config.remove("groups").map(|it| groups(&it, cx)).unwrap_or_default();
@@ -18,11 +18,11 @@ pub(super) fn reduce(config: &mut Node, work: &mut Work, cx: &mut Context) {
         *users = Node::list([users.clone()], users.span);
     }
     for entry in items_mut(config, "users") {
-        lines.extend(user(entry, work, cx).unwrap_or_default());
+        lines.extend(user(entry, out, cx).unwrap_or_default());
     }
-    lines.extend(passwords(config, work, cx));
-    work.step("accounts", span, &lines);
-    password_login(config, work);
+    lines.extend(passwords(config, out, cx));
+    out.step("accounts", span, &lines);
+    password_login(config, out);
 }
 
 /// `text`, if it is a name that no shell or option parser takes for anything else.
@@ -65,7 +65,7 @@ fn groups(node: &Node, cx: &mut Context) -> Vec<String> {
 }
 
 /// Takes out of an entry of `users` what commands can set afterwards, and gives those.
-fn user(entry: &mut Node, work: &mut Work, cx: &mut Context) -> Option<Vec<String>> {
+fn user(entry: &mut Node, out: &mut Replacements, cx: &mut Context) -> Option<Vec<String>> {
     let Value::Map(fields) = &mut entry.value else { return None };
     fields.iter_mut().for_each(|field| field.key.value = field.key.replace('-', "_"));
     let login = name(entry.text_at("name").filter(|it| *it != "default")?, entry.get("name")?, cx)?;
@@ -73,11 +73,11 @@ fn user(entry: &mut Node, work: &mut Work, cx: &mut Context) -> Option<Vec<Strin
     entry.remove("no_log_init");
     entry.remove("create_groups");
     for key in ["no_create_home", "ssh_redirect_user", "inactive"] {
-        if switch(entry, key) == Some(false) {
+        if boolean(entry, key) == Some(false) {
             entry.remove(key);
         }
     }
-    if take_switch(entry, "no_user_group") == Some(true) {
+    if take_boolean(entry, "no_user_group") == Some(true) {
         entry.fill("primary_group", Node::text("users", entry.span));
     }
     if let Some(groups) = entry.get_mut("groups").filter(|it| it.as_map().is_some()) {
@@ -86,7 +86,7 @@ fn user(entry: &mut Node, work: &mut Work, cx: &mut Context) -> Option<Vec<Strin
     }
     for (key, option) in [("expiredate", "-e"), ("inactive", "-f"), ("selinux_user", "-Z")] {
         if let Some(value) =
-            entry.get(key).and_then(Node::spanned).filter(|_| switch(entry, key).is_none())
+            entry.get(key).and_then(Node::spanned).filter(|_| boolean(entry, key).is_none())
         {
             lines.push(shell::command(["usermod", option, &value, &login]));
             entry.remove(key);
@@ -102,9 +102,9 @@ fn user(entry: &mut Node, work: &mut Work, cx: &mut Context) -> Option<Vec<Strin
             "grep -qsxF -e {rule} /etc/doas.conf || printf '%s\\n' {rule} >>/etc/doas.conf"
         ));
     }
-    let is_locked = switch(entry, "lock_passwd") != Some(false);
+    let is_locked = boolean(entry, "lock_passwd") != Some(false);
     if let Some(password) = entry.remove("plain_text_passwd") {
-        lines.extend(set_password(&login, &password, false, work, cx));
+        lines.extend(set_password(&login, &password, false, out, cx));
         lines.extend(is_locked.then(|| format!("usermod -L {login}")));
     }
     // Setting a password unlocks it.
@@ -118,7 +118,7 @@ fn set_password(
     user: &str,
     password: &Node,
     is_hash: bool,
-    work: &mut Work,
+    out: &mut Replacements,
     cx: &mut Context,
 ) -> Option<String> {
     let text = password.as_str().unwrap_or_default();
@@ -126,7 +126,7 @@ fn set_password(
     if text.is_empty() || text.contains(char::is_control) {
         return invalid(password, "this is not a password", "give some text on one line", cx);
     }
-    let path = work.private_file(&format!("{user}:{text}\n"), password.span);
+    let path = out.private_file(&format!("{user}:{text}\n"), password.span);
     // The step may run again, and by then the file is gone.
     let option = if is_hash { " -e" } else { "" };
     Some(format!("if [ -e {path} ]; then chpasswd{option} <{path}; rm {path}; fi"))
@@ -137,7 +137,7 @@ fn set_random_password(user: &str) -> String {
     format!("echo \"{user}:$(head -c15 /dev/urandom | base64)\" | tee /dev/console | chpasswd")
 }
 
-fn passwords(config: &mut Node, work: &mut Work, cx: &mut Context) -> Vec<String> {
+fn passwords(config: &mut Node, out: &mut Replacements, cx: &mut Context) -> Vec<String> {
     let mut section = config.remove("chpasswd").unwrap_or(Node::null(Span::NONE));
     // Each user with a password, or none for a random one, and whether that is a hash.
     let mut wanted: Vec<(Node, Option<Node>, bool)> = Vec::new();
@@ -160,7 +160,7 @@ fn passwords(config: &mut Node, work: &mut Work, cx: &mut Context) -> Vec<String
     if let Some(password) =
         config.remove("password").filter(|_| wanted.is_empty() && pairs.is_empty())
     {
-        pairs.push((Node::text(&work.target.os.default_user, password.span), password));
+        pairs.push((Node::text(&out.target.os.default_user, password.span), password));
     }
     for (user, password) in pairs {
         let text = password.as_str().unwrap_or_default();
@@ -168,12 +168,12 @@ fn passwords(config: &mut Node, work: &mut Work, cx: &mut Context) -> Vec<String
         let is_random = matches!(text, "R" | "RANDOM");
         wanted.push((user, (!is_random).then_some(password), is_hash));
     }
-    let expires = take_switch(&mut section, "expire") != Some(false);
+    let expires = take_boolean(&mut section, "expire") != Some(false);
     let mut lines = Vec::new();
     for (user, password, is_hash) in wanted {
         let Some(user) = name(user.as_str().unwrap_or_default(), &user, cx) else { continue };
         lines.extend(match password {
-            Some(password) => set_password(&user, &password, is_hash, work, cx),
+            Some(password) => set_password(&user, &password, is_hash, out, cx),
             None => Some(set_random_password(&user)),
         });
         lines.extend(expires.then(|| format!("chage -d 0 {user}")));
@@ -185,7 +185,7 @@ fn passwords(config: &mut Node, work: &mut Work, cx: &mut Context) -> Vec<String
     lines
 }
 
-fn password_login(config: &mut Node, work: &mut Work) {
+fn password_login(config: &mut Node, out: &mut Replacements) {
     let Some(word) = config.get("ssh_pwauth").and_then(Node::spanned) else { return };
     let value = match typed::boolean(&word) {
         Some(true) => "yes",
@@ -196,10 +196,10 @@ fn password_login(config: &mut Node, work: &mut Work) {
         None => return,
     };
     config.remove("ssh_pwauth");
-    work.file(SSHD_FILE, "0600", &format!("PasswordAuthentication {value}\n"), word.span);
+    out.file(SSHD_FILE, "0600", &format!("PasswordAuthentication {value}\n"), word.span);
     // Ignition writes the file before sshd starts.
-    if !work.target.format.needs_ignition() {
+    if !out.target.format.needs_ignition() {
         let reload = "systemctl try-reload-or-restart ssh.service || systemctl try-reload-or-restart sshd.service";
-        work.step("sshd", word.span, &[format!("{reload} || true")]);
+        out.step("sshd", word.span, &[format!("{reload} || true")]);
     }
 }

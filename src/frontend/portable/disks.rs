@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::work::{Work, invalid, switch};
+use super::replacements::{Replacements, boolean, invalid};
 use crate::base::context::Context;
 use crate::base::path;
 use crate::frontend::tree::{items, items_mut, str_at};
@@ -12,15 +12,15 @@ use crate::syntax::yaml::{Entry, Node, Value};
 /// Names of disks, each with its device.
 type Aliases = BTreeMap<String, String>;
 
-pub(super) fn reduce(config: &mut Node, work: &mut Work, cx: &mut Context) {
+pub(super) fn rewrite(config: &mut Node, out: &mut Replacements, cx: &mut Context) {
     let aliases = take_aliases(config).unwrap_or_default();
-    tables(config, &aliases, work);
+    tables(config, &aliases, out);
     for entry in items_mut(config, "fs_setup") {
         filesystem(entry, &aliases);
     }
     mounts(config, &aliases);
     if let Some(swap) = config.remove("swap") {
-        self::swap(&swap, work, cx);
+        self::swap(&swap, out, cx);
     }
 }
 
@@ -44,7 +44,7 @@ fn resolve<'a>(name: &'a str, aliases: &'a Aliases) -> (&'a str, Option<&'a str>
     (aliases.get(disk).map_or(disk, String::as_str), number)
 }
 
-fn tables(config: &mut Node, aliases: &Aliases, work: &mut Work) {
+fn tables(config: &mut Node, aliases: &Aliases, out: &mut Replacements) {
     let is_formatted = |device: &str| {
         items(config, "fs_setup")
             .filter_map(|it| str_at(it, "device"))
@@ -59,14 +59,14 @@ fn tables(config: &mut Node, aliases: &Aliases, work: &mut Work) {
         disk.key.value = resolve(&disk.key, aliases).0.to_owned();
         let is_removed =
             disk.value.text_at("layout") == Some("remove") && disk.key.starts_with('/');
-        if is_removed && !is_formatted(&disk.key) && switch(&disk.value, "overwrite") == Some(true)
+        if is_removed && !is_formatted(&disk.key) && boolean(&disk.value, "overwrite") == Some(true)
         {
             lines.push(shell::command(["wipefs", "-a", &disk.key]));
             return false;
         }
         true
     });
-    work.step("disks", span, &lines);
+    out.step("disks", span, &lines);
     config.set("disk_setup", Node { value: Value::Map(disks), span });
 }
 
@@ -131,9 +131,9 @@ fn mounts(config: &mut Node, aliases: &Aliases) {
         let Value::List(fields) = &mut mount.value else { continue };
         fields.extend(defaults.iter().skip(fields.len()).cloned());
         for (index, field) in fields.iter_mut().enumerate().filter(|(_, it)| it.is_null()) {
-            let usual = ["", "", "auto", "defaults,nofail", "0", "2"].get(index).copied();
+            let default = ["", "", "auto", "defaults,nofail", "0", "2"].get(index).copied();
             let given = defaults.get(index).and_then(Node::as_str);
-            *field = Node::text(given.or(usual).unwrap_or_default(), mount.span);
+            *field = Node::text(given.or(default).unwrap_or_default(), mount.span);
         }
         let Some(name) =
             fields[0].spanned().filter(|it| !it.contains([':', '=']) && !it.starts_with("//"))
@@ -168,28 +168,28 @@ fn mebibytes(size: &Node, cx: &mut Context) -> Option<u64> {
     }
 }
 
-fn swap(swap: &Node, work: &mut Work, cx: &mut Context) -> Option<()> {
+fn swap(swap: &Node, out: &mut Replacements, cx: &mut Context) -> Option<()> {
     crate::frontend::tree::expect_keys(swap, &["filename", "size", "maxsize"], cx)?;
-    let (size, os) = (swap.get("size")?, work.target.os);
-    let usual =
+    let (size, os) = (swap.get("size")?, out.target.os);
+    let default =
         if os.impossible_folder("/swap.img").is_some() { "/var/swap.img" } else { "/swap.img" };
-    let file = str_at(swap, "filename").unwrap_or(usual);
+    let file = str_at(swap, "filename").unwrap_or(default);
     let is_writable = os.impossible_folder(file).is_none() && os.read_only_folder(file).is_none();
     if !file.starts_with('/') || !shell::is_plain_word(file) || !is_writable {
         let help = "give a plain, absolute path that the system can write, such as `/var/swap.img`";
         return invalid(swap.get("filename")?, "a swap file cannot be here", help, cx);
     }
     let folder = path::ancestors(file).next().unwrap_or("/");
-    let most = swap.get("maxsize").and_then(|most| mebibytes(most, cx));
+    let max = swap.get("maxsize").and_then(|max| mebibytes(max, cx));
     let size = match size.as_str() {
         // cloud-init's rule: all of a small memory, 4 GiB, or the root of a large one, as space allows.
         Some("auto") => format!(
             "_size=$(awk '/^MemTotal/ {{m = $2 / 1024; print int(m < 4096 ? m : m < 16384 ? 4096 : int(sqrt(m / 1024) + 0.5) * 1024)}}' /proc/meminfo)\n\
              _most=$(($(stat -f -c '%f * %S' {folder}) / 1048576 * {share}))\n\
              _size=$((_size < _most ? _size : _most)){capped}",
-            share = if most.is_some() { "9 / 10" } else { "1 / 4" },
-            capped = most
-                .map(|most| format!("\n_size=$((_size < {most} ? _size : {most}))"))
+            share = if max.is_some() { "9 / 10" } else { "1 / 4" },
+            capped = max
+                .map(|max| format!("\n_size=$((_size < {max} ? _size : {max}))"))
                 .unwrap_or_default(),
         ),
         _ => format!("_size={}", mebibytes(size, cx).filter(|size| *size > 0)?),
@@ -207,6 +207,6 @@ fn swap(swap: &Node, work: &mut Work, cx: &mut Context) -> Option<()> {
         format!("grep -qsxF {entry} /etc/fstab || echo {entry} >>/etc/fstab"),
         "swapon -a".to_owned(),
     ];
-    work.step("swap", swap.span, &lines);
+    out.step("swap", swap.span, &lines);
     Some(())
 }

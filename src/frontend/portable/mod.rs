@@ -3,19 +3,19 @@
 
 mod accounts;
 mod disks;
+mod replacements;
 mod system;
-mod work;
 
-pub(super) use work::Work;
+pub(super) use replacements::Replacements;
 
 use crate::base::context::Context;
 use crate::syntax::yaml::Node;
 
-/// `config` without what `work` now does.
-pub(super) fn reduce(config: &Node, work: &mut Work, cx: &mut Context) -> Node {
+/// `config` without what `out` now does.
+pub(super) fn rewrite(config: &Node, out: &mut Replacements, cx: &mut Context) -> Node {
     let mut config = config.clone();
-    disks::reduce(&mut config, work, cx);
-    system::reduce(&mut config, work, cx);
-    accounts::reduce(&mut config, work, cx);
+    disks::rewrite(&mut config, out, cx);
+    system::rewrite(&mut config, out, cx);
+    accounts::rewrite(&mut config, out, cx);
     config
 }

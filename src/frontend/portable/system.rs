@@ -1,6 +1,6 @@
 //! Host names, time servers, packages, certificates and files that the node fetches.
 
-use super::work::{Work, invalid, left_out, switch, take_switch};
+use super::replacements::{Replacements, boolean, invalid, left_out, take_boolean};
 use crate::base::context::Context;
 use crate::consumer::absolute;
 use crate::frontend::tree::{items, items_mut, str_at};
@@ -8,38 +8,38 @@ use crate::model::target::Family;
 use crate::syntax::shell;
 use crate::syntax::yaml::{Node, typed};
 
-pub(super) fn reduce(config: &mut Node, work: &mut Work, cx: &mut Context) {
-    names(config, work, cx);
+pub(super) fn rewrite(config: &mut Node, out: &mut Replacements, cx: &mut Context) {
+    host_names(config, out, cx);
     ntp(config, cx);
-    packages(config, work);
+    packages(config, out);
     for key in ["ca_certs", "ca-certs"] {
         let Some(section) = config.get_mut(key) else { continue };
         for key in ["remove_defaults", "remove-defaults"] {
-            if switch(section, key) == Some(false) {
+            if boolean(section, key) == Some(false) {
                 section.remove(key);
             }
         }
     }
     let files = items_mut(config, "write_files").iter_mut();
     let (lines, spans): (Vec<_>, Vec<_>) =
-        files.filter_map(|file| Some((download(file, work, cx)?, file.span))).unzip();
-    spans.first().inspect(|span| work.step("downloads", **span, &lines));
+        files.filter_map(|file| Some((download(file, out, cx)?, file.span))).unzip();
+    spans.first().inspect(|span| out.step("downloads", **span, &lines));
 }
 
-fn names(config: &mut Node, work: &mut Work, cx: &mut Context) {
+fn host_names(config: &mut Node, out: &mut Replacements, cx: &mut Context) {
     let fqdn = config.get("fqdn").and_then(Node::spanned).inspect(|_| drop(config.remove("fqdn")));
     let given = config.get("hostname").and_then(Node::spanned);
-    let is_rhel = work.target.os.family == Family::Rhel;
-    let prefers_fqdn = take_switch(config, "prefer_fqdn_over_hostname").unwrap_or(is_rhel);
+    let is_rhel = out.target.os.family == Family::Rhel;
+    let prefers_fqdn = take_boolean(config, "prefer_fqdn_over_hostname").unwrap_or(is_rhel);
     let first_label = |name: &str| name.split('.').next().unwrap_or_default().to_owned();
     let short = given.clone().or_else(|| fqdn.clone().map(|it| it.map(|name| first_label(&name))));
     if let Some(name) = fqdn.clone().filter(|_| prefers_fqdn).or(short.clone()) {
         config.set("hostname", Node::text(name.value, name.span));
     }
-    if take_switch(config, "preserve_hostname") == Some(true) {
+    if take_boolean(config, "preserve_hostname") == Some(true) {
         config.remove("hostname");
     }
-    if switch(config, "create_hostname_file") == Some(true) || config.get("hostname").is_none() {
+    if boolean(config, "create_hostname_file") == Some(true) || config.get("hostname").is_none() {
         config.remove("create_hostname_file");
     }
     let Some(mode) = config.get("manage_etc_hosts").and_then(Node::spanned) else { return };
@@ -61,7 +61,7 @@ fn names(config: &mut Node, work: &mut Work, cx: &mut Context) {
         r"sed -i -e '/^127\.0\.1\.1\s/d' -e '$a\' /etc/hosts".to_owned(),
         format!("echo 127.0.1.1 {names} >>/etc/hosts"),
     ];
-    work.step("hosts", mode.span, if is_on { &lines } else { &[] });
+    out.step("hosts", mode.span, if is_on { &lines } else { &[] });
 }
 
 fn ntp(config: &mut Node, cx: &mut Context) -> Option<()> {
@@ -69,7 +69,7 @@ fn ntp(config: &mut Node, cx: &mut Context) -> Option<()> {
     // Each of the image's clients takes a pool's name as it takes a server's.
     let pools = ntp.remove("pools");
     ntp.extend("servers", pools.iter().flat_map(Node::items).cloned());
-    let is_off = switch(ntp, "enabled") == Some(false);
+    let is_off = boolean(ntp, "enabled") == Some(false);
     for key in ["ntp_client", "config", "allow", "peers"] {
         let Some(value) = ntp.remove(key).filter(|it| it.as_str() != Some("auto") && !is_off)
         else {
@@ -86,15 +86,15 @@ fn ntp(config: &mut Node, cx: &mut Context) -> Option<()> {
     Some(())
 }
 
-fn packages(config: &mut Node, work: &mut Work) {
-    let (manager, joint, refresh) = match work.target.os.family {
+fn packages(config: &mut Node, out: &mut Replacements) {
+    let (manager, separator, refresh) = match out.target.os.family {
         Family::Debian => ("apt", '=', "apt-get update"),
         Family::Rhel => ("", '-', "dnf makecache"),
         // There is no index to refresh.
         Family::Flatcar | Family::FedoraCoreos => return drop(config.remove("package_update")),
     };
-    let is_own = |item: &Node| matches!(item.entries(), [only] if *only.key == manager);
-    let listed = items(config, "packages").flat_map(|item| match is_own(item) {
+    let is_for_manager = |item: &Node| matches!(item.entries(), [only] if *only.key == manager);
+    let listed = items(config, "packages").flat_map(|item| match is_for_manager(item) {
         true => item.entries()[0].value.items(),
         false => std::slice::from_ref(item),
     });
@@ -102,26 +102,26 @@ fn packages(config: &mut Node, work: &mut Work) {
         Some([name, version])
             if let Some((name, version)) = name.as_str().zip(version.as_str()) =>
         {
-            Node::text(format!("{name}{joint}{version}"), item.span)
+            Node::text(format!("{name}{separator}{version}"), item.span)
         }
         _ => item.clone(),
     };
     let listed: Vec<_> = listed.map(pinned).collect();
     if let Some(list) = config.get_mut("packages").filter(|_| !listed.is_empty()) {
         *list = Node::list(listed, list.span);
-    } else if switch(config, "package_update") == Some(true) {
+    } else if boolean(config, "package_update") == Some(true) {
         let span = config.remove("package_update").map(|it| it.span).unwrap_or_default();
-        work.step("index", span, &[format!("{refresh} || true")]);
+        out.step("index", span, &[format!("{refresh} || true")]);
     }
 }
 
 /// Takes `source` out of an entry of `write_files`, and gives the command that fetches it. As under
 /// cloud-init, `content` is what stays if that fails.
-fn download(file: &mut Node, work: &mut Work, cx: &mut Context) -> Option<String> {
-    let source = file.get("source").filter(|_| switch(file, "append") != Some(true))?;
+fn download(file: &mut Node, out: &mut Replacements, cx: &mut Context) -> Option<String> {
+    let source = file.get("source").filter(|_| boolean(file, "append") != Some(true))?;
     let (url, path) = (str_at(source, "uri")?, absolute(str_at(file, "path")?));
-    let draft = work.private_file("", source.span);
-    let mut words = ["curl", "-fgsSL", "--retry", "3", "--connect-timeout", "30", "-o", &draft]
+    let temporary = out.private_file("", source.span);
+    let mut words = ["curl", "-fgsSL", "--retry", "3", "--connect-timeout", "30", "-o", &temporary]
         .map(str::to_owned)
         .to_vec();
     let mut headers = String::new();
@@ -136,7 +136,7 @@ fn download(file: &mut Node, work: &mut Work, cx: &mut Context) -> Option<String
         headers += &format!("{}: {value}\n", header.key);
     }
     if !headers.is_empty() {
-        words.extend(["-H".to_owned(), format!("@{}", work.private_file(&headers, source.span))]);
+        words.extend(["-H".to_owned(), format!("@{}", out.private_file(&headers, source.span))]);
     }
     for other in source.entries().iter().filter(|it| !["uri", "headers"].contains(&it.key.as_str()))
     {
@@ -144,7 +144,8 @@ fn download(file: &mut Node, work: &mut Work, cx: &mut Context) -> Option<String
         left_out(other.key.span, message, "correct the key, or remove it", cx);
     }
     words.extend(["--url".to_owned(), url.to_owned()]);
-    let (fetch, place) = (shell::command(words), format!("cat {draft} >{}", shell::quote(&path)));
+    let (fetch, place) =
+        (shell::command(words), format!("cat {temporary} >{}", shell::quote(&path)));
     file.remove("source");
     Some(match file.get("content") {
         Some(_) => format!("if {fetch}; then {place}; fi"),

@@ -15,7 +15,7 @@ use crate::base::source::Span;
 use crate::model::instance::Fact;
 
 /// The variables that one template reads.
-pub(super) struct Watched<'a> {
+pub(super) struct UsedVariables<'a> {
     pub names: BTreeSet<String>,
     scope: &'a Scope,
     /// With `set` or `for`, a value can reach an expression under any name.
@@ -23,18 +23,18 @@ pub(super) struct Watched<'a> {
     /// The variables whose value holds a secret, however it got there, each with that secret's source.
     with_secret: BTreeMap<String, Span>,
     /// Whether one of the variables is declared secret.
-    has_declared: bool,
+    has_declared_secret: bool,
     /// The texts and keys of the variables that are not declared secret. Printed unchanged, they hide
     /// nothing new.
-    as_given: BTreeSet<String>,
+    plain_texts: BTreeSet<String>,
 }
 
-impl<'a> Watched<'a> {
+impl<'a> UsedVariables<'a> {
     pub fn new(names: BTreeSet<String>, source: &str, scope: &'a Scope, cx: &Context) -> Self {
-        let (mut with_secret, mut as_given, mut has_declared) =
+        let (mut with_secret, mut plain_texts, mut has_declared_secret) =
             (BTreeMap::new(), BTreeSet::new(), false);
         for (name, binding) in names.iter().filter_map(|name| scope.0.get_key_value(name)) {
-            has_declared |= binding.is_secret;
+            has_declared_secret |= binding.is_secret;
             if !cx.secrets.has_declared() {
                 continue;
             }
@@ -44,58 +44,62 @@ impl<'a> Watched<'a> {
             let map = binding.datum.iter().filter(|it| it.kind() == ValueKind::Map);
             let keys = map.flat_map(|map| map.try_iter().into_iter().flatten());
             let texts = texts.into_iter().chain(keys.map(|key| key.to_string()));
-            as_given.extend(texts.filter(|_| !binding.is_secret));
+            plain_texts.extend(texts.filter(|_| !binding.is_secret));
         }
         Self {
             names,
             scope,
             has_blocks: source.contains("${%"),
             with_secret,
-            has_declared,
-            as_given,
+            has_declared_secret,
+            plain_texts,
         }
     }
 
-    fn named_in<'w>(&'w self, expression: &'w str) -> impl Iterator<Item = (&'w str, &'w Binding)> {
+    fn bindings_in<'w>(
+        &'w self,
+        expression: &'w str,
+    ) -> impl Iterator<Item = (&'w str, &'w Binding)> {
         let names = identifiers(expression).filter(|word| self.names.contains(*word));
         names.filter_map(|name| Some((name, self.scope.0.get(name)?)))
     }
 
     /// Declares `result` secret if `expression` may have computed it from a secret.
-    pub fn follow(&self, result: &str, expression: &str, cx: &mut Context) {
-        let named = self.named_in(expression).find_map(|(name, _)| self.with_secret.get(name));
+    pub fn mask_derived(&self, result: &str, expression: &str, cx: &mut Context) {
+        let named = self.bindings_in(expression).find_map(|(name, _)| self.with_secret.get(name));
         let renamed = || self.with_secret.values().next().filter(|_| self.has_blocks);
         let is_known =
-            self.as_given.contains(result) || expression.trim().starts_with("loop.index");
+            self.plain_texts.contains(result) || expression.trim().starts_with("loop.index");
         if let Some(source) = named.or_else(renamed).filter(|_| !is_known) {
             cx.secrets.add_computed(result, *source);
         }
     }
 
-    /// Like [`Self::follow`], for each text in a value.
-    pub fn follow_value(&self, value: &Datum, expression: &str, cx: &mut Context) {
+    /// Like [`Self::mask_derived`], for each text in a value.
+    pub fn mask_derived_value(&self, value: &Datum, expression: &str, cx: &mut Context) {
         let texts = if self.with_secret.is_empty() { Vec::new() } else { data::texts(value) };
         for text in texts.iter().filter(|text| !is_constant(text, expression)) {
-            self.follow(text, expression, cx);
+            self.mask_derived(text, expression, cx);
         }
     }
 
     /// Declares what `expression` has `printed` secret if it may come from a secret. Gives an error
     /// and its help text if a filter has spoilt the marker of an instance value.
-    pub fn judge(
+    pub fn check_printed(
         &self,
         printed: &str,
         expression: &str,
         cx: &mut Context,
     ) -> Option<(Code, &'static str, &'static str)> {
-        self.follow(printed, expression, cx);
+        self.mask_derived(printed, expression, cx);
         let may_be_renamed = self.has_blocks && !self.names.contains(expression.trim());
-        if may_be_renamed && self.has_declared || self.named_in(expression).any(|it| it.1.is_secret)
+        if may_be_renamed && self.has_declared_secret
+            || self.bindings_in(expression).any(|it| it.1.is_secret)
         {
             cx.secrets.add(printed);
         }
         let has_marker = |text: &str| Fact::within(text).next().is_some();
-        let mut texts = self.named_in(expression).filter_map(|it| it.1.datum.as_ref()?.as_str());
+        let mut texts = self.bindings_in(expression).filter_map(|it| it.1.datum.as_ref()?.as_str());
         (texts.any(has_marker) && !has_marker(printed)).then_some((
             Code::INSTANCE_VALUE,
             "this variable holds an instance value, which only the node knows",

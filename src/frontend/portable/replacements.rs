@@ -7,7 +7,7 @@ use crate::frontend::tree::{map, text};
 use crate::model::target::Target;
 use crate::syntax::yaml::{Node, typed};
 
-pub(in crate::frontend) struct Work<'a> {
+pub(in crate::frontend) struct Replacements<'a> {
     pub target: &'a Target,
     /// What the names of the steps start with.
     pub name: String,
@@ -17,7 +17,7 @@ pub(in crate::frontend) struct Work<'a> {
     pub steps: Vec<Node>,
 }
 
-impl Work<'_> {
+impl Replacements<'_> {
     pub(super) fn step(&mut self, purpose: &str, span: Span, lines: &[String]) {
         let name = text(format!("{}-{purpose}", self.name), span);
         // Without a place, the checks of users' shell text pass over it.
@@ -39,13 +39,13 @@ impl Work<'_> {
 }
 
 /// The value of `key`, if YAML reads it as a boolean.
-pub(super) fn switch(node: &Node, key: &str) -> Option<bool> {
+pub(super) fn boolean(node: &Node, key: &str) -> Option<bool> {
     typed::to_json(node.get(key)?).as_bool()
 }
 
 /// Takes `key` out of `node` if it is a boolean.
-pub(super) fn take_switch(node: &mut Node, key: &str) -> Option<bool> {
-    switch(node, key).inspect(|_| drop(node.remove(key)))
+pub(super) fn take_boolean(node: &mut Node, key: &str) -> Option<bool> {
+    boolean(node, key).inspect(|_| drop(node.remove(key)))
 }
 
 pub(super) fn left_out(span: Span, message: String, help: &str, cx: &mut Context) {
