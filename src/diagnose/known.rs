@@ -1,4 +1,4 @@
-//! Which files are specs or user-data, where nobody has said so: in a folder, or in an editor.
+//! Recognises specs and user-data in a folder or an editor, where the user has not named them.
 
 use crate::base::path::extension;
 use crate::base::source::{FileId, Input, text};
@@ -15,7 +15,7 @@ const EXTENSIONS: [&str; 15] = [
     "", "yaml", "yml", "txt", "sh", "cfg", "mime", "gz", "b64", "toml", "tpl", "tmpl", "tftpl",
     "json", "ign",
 ];
-/// Keys that only a spec is likely to have beside the others of a spec.
+/// Keys that mark a file as a spec, provided that its other keys are a spec's too.
 const DISTINCTIVE_KEYS: [&str; 10] = [
     "os",
     "files",
@@ -29,8 +29,8 @@ const DISTINCTIVE_KEYS: [&str; 10] = [
     "diskSetup",
 ];
 
-/// A file that is named on the command line is known to be meant. Here, each sign has to be one
-/// that no shell script, C header, mail or other tool's YAML has.
+/// The kind of `input`, if it is clearly meant for ucc. This is stricter than [`Kind::of`], which
+/// serves files that the user names: no shell script, C header, mail or other tool's YAML may pass.
 pub(crate) fn known_kind(input: &Input) -> Option<Kind> {
     let name = input.path.as_deref()?.file_name()?.to_string_lossy().to_lowercase();
     let (letters, extension) = (name.replace(['-', '_'], ""), extension(&name));
@@ -74,7 +74,7 @@ fn is_user_data(text: &str) -> bool {
     }
 }
 
-/// Whether one key of `text` tells that it is a spec, and the others are a spec's or nearly so.
+/// Whether one key of `text` marks it as a spec, and the others are a spec's or nearly so.
 /// `document` is missing where the text is no valid YAML, which is then the error to report.
 fn is_spec(text: &str, document: Option<Node>) -> bool {
     let keys = top_level_keys(text);

@@ -1,4 +1,4 @@
-//! What is wrong with one file of any kind. `ucc check` and `ucc lsp` both ask here.
+//! Checks one file of any kind, for both `ucc check` and `ucc lsp`.
 
 mod known;
 
@@ -33,7 +33,7 @@ pub(crate) fn file(
     size
 }
 
-/// For a file that nobody has given values: a note in place of the errors that they are missing.
+/// If values are missing, a context with one note in place of all the diagnostics of `cx`.
 pub(crate) fn without_values(cx: &Context) -> Option<Context> {
     let missing = cx.diagnostics().into_iter().find(|it| it.code == Code::MISSING_VALUE)?;
     let message = "this file is not checked, since its variables have no values";
@@ -42,7 +42,7 @@ pub(crate) fn without_values(cx: &Context) -> Option<Context> {
     Some(project::retell(cx, [note.help(help)]))
 }
 
-/// What ucc cannot translate of a valid config is no fault of that config.
+/// Turns "cannot translate" into a note: that is a limit of ucc, and no fault of the config.
 fn as_not_checked(diagnostic: Diagnostic) -> Diagnostic {
     if diagnostic.code != Code::NOT_CARRIED_OVER {
         return diagnostic;
@@ -63,7 +63,7 @@ fn note_unrendered_template(input: &Input, cx: &mut Context) {
     }
 }
 
-/// What `--select` could name in a Cluster API or kops file, unless it is given.
+/// What `--select` could name in a Cluster API or kops file, or nothing if it is already given.
 pub(crate) fn objects(input: &Input, kind: Kind, options: &Options) -> Vec<String> {
     if options.select.is_some() || !kind.is_manifest() {
         return Vec::new();

@@ -46,8 +46,8 @@ pub(super) const FILESYSTEM_KEYS: [(&str, &str); 7] = [
     ("extra_opts", "extraOpts"),
 ];
 
-/// The path in a spec, and the value there, that say what `entry` says. Nothing comes of a key that
-/// is not portable, or of a value with more in it than a spec can say.
+/// The spec's equivalent of `entry`, as a path of keys and a value. It is `None` if the key is not
+/// portable, or if the value holds more than a spec can express.
 pub(crate) fn setting(entry: &Entry, os: &System) -> Option<(&'static str, Node)> {
     let (value, span) = (&entry.value, entry.value.span);
     let one = |entries| list(span, [map(span, entries)]);
@@ -140,11 +140,11 @@ pub(super) fn prefer_partition(filesystem: &mut Node) {
     }
 }
 
-/// Whether `entry` asks for nothing that a machine without cloud-init would lack.
+/// Whether `entry` can be left out without changing the machine.
 pub(super) fn is_no_op(entry: &Entry, has_packages: bool) -> bool {
     let flag = entry.value.as_str().and_then(typed::boolean);
     match entry.key.as_str() {
-        // Parts never erase one another here.
+        // Without cloud-init, parts always add up, so merge rules have no effect.
         key if crate::consumer::merge_rule::RULE_KEYS.contains(&key) => true,
         // The step that installs packages refreshes the index first.
         "package_update" => has_packages || flag == Some(false),

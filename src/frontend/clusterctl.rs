@@ -18,8 +18,8 @@ pub(super) const SUBSTITUTED_COMMENT: &str = "# ucc: substituted";
 /// How many of the missing names get a mark in the source. The message lists them all.
 const MARKED_NAMES: usize = 5;
 
-/// Every value as text. As for clusterctl, all of the environment counts.
-/// One that is not UTF-8 is `None`.
+/// Every value as text, including the whole environment, as in clusterctl.
+/// A value that is not UTF-8 is `None`.
 pub(super) struct Values(BTreeMap<String, Option<String>>);
 
 impl Values {
@@ -40,7 +40,7 @@ impl Values {
         value.map(|value| Node::text(value, Span::NONE))
     }
 
-    /// `file` after substitution. `also_read` are the names that count although it lacks them.
+    /// `file` after substitution. The names in `also_read` count as used even if the file lacks them.
     pub fn substitute(
         &self,
         file: FileId,

@@ -10,7 +10,7 @@ use crate::syntax::yaml::{self, Node};
 
 /// Every Flatcar that reads Ignition 3 reads this version.
 const VERSION: &str = "3.3.0";
-/// The type of a partition that is named by its use.
+/// The names that may stand for a partition type, each with its GUID.
 const PARTITION_TYPES: [(&str, &str); 4] = [
     ("linux_filesystem_data", "0fc63daf-8483-4772-8e79-3d69d8477de4"),
     ("swap_partition", "0657fd6d-a4ab-43c4-84e5-0933c84b4f4f"),
@@ -103,6 +103,7 @@ fn convert_file(file: &mut Node, cx: &mut Context) {
     file.fill("overwrite", Node::plain(true, file.span));
 }
 
+/// Rewrites `{function, sum}` as Ignition 3's `FUNCTION-SUM`.
 fn join_hash(resource: &mut Node) {
     if let Some(hash) = resource.at_mut("verification.hash") {
         let [function, sum] = ["function", "sum"].map(|key| str_at(hash, key).unwrap_or_default());

@@ -1,4 +1,4 @@
-//! Tells what kind of input a file is. Every command asks here.
+//! Detects what kind of input a file is, for every command.
 
 use std::ops::Range;
 
@@ -12,7 +12,7 @@ use crate::syntax::shell;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Kind {
     Spec,
-    /// Nothing tells. Reading it as what the command expects says best what is wrong.
+    /// Not recognised. Reading it as the kind that the command expects gives the best errors.
     Unknown,
     Project,
     ClusterApi,
@@ -21,14 +21,14 @@ pub(crate) enum Kind {
     ContainerLinux,
     /// A cloud-config whose first line is missing or misspelt, so that cloud-init ignores it.
     UnmarkedCloudConfig,
-    /// In any wrapping.
+    /// Finished user-data, plain or encoded.
     UserData,
 }
 
 const CLUSTER_API_GROUP: &str = "cluster.x-k8s.io/v";
 const KOPS_GROUPS: [&str; 2] = ["kops.k8s.io/v", "kops/v1alpha"];
 
-/// Top-level keys that tell a kind. An earlier row wins, so a spec with one stray key is a spec.
+/// Top-level keys that identify a kind. An earlier row wins, so a spec may have a stray key.
 const KEYS: &[(Kind, &[&str])] = &[
     (Kind::Project, &["targets"]),
     (Kind::Butane, &["variant"]),
@@ -57,7 +57,7 @@ impl Kind {
     }
 }
 
-/// The kind of `text`, and the line that tells.
+/// The kind of `text`, and the line that identifies it.
 pub(crate) fn detect(text: &str) -> (Kind, Range<usize>) {
     let line_at = |start: usize| start..start + text[start..].lines().next().map_or(0, str::len);
     let first = line_at(text.len() - text.trim_start().len());
@@ -69,8 +69,8 @@ pub(crate) fn detect(text: &str) -> (Kind, Range<usize>) {
     let letters: String = text[first.clone()].chars().filter(char::is_ascii_alphabetic).collect();
     let is_misspelt =
         text[first.clone()].starts_with('#') && letters.eq_ignore_ascii_case("cloudconfig");
-    // A spec may carry such an object as a file's content, but it has no `kind` of its own.
-    // Whichever group comes first decides, since either kind of file may quote the other.
+    // A spec may carry a Kubernetes object as a file's content, but has no top-level `kind`.
+    // The first API group decides, since a kops or Cluster API file may quote the other kind.
     let groups = KOPS_GROUPS.iter().map(|it| (*it, Kind::Kops));
     let groups = groups.chain([(CLUSTER_API_GROUP, Kind::ClusterApi)]);
     let group =
@@ -84,7 +84,8 @@ pub(crate) fn detect(text: &str) -> (Kind, Range<usize>) {
     }
 }
 
-/// Each with the offset of its line. The text need not be valid YAML: it may hold placeholders.
+/// The top-level keys, each with the offset of its line. The text need not be valid YAML: it may
+/// hold placeholders.
 pub(crate) fn top_level_keys(text: &str) -> Vec<(String, usize)> {
     let start = text.len() - text.trim_start().len();
     let mut documents = serde_json::Deserializer::from_str(text).into_iter();

@@ -96,7 +96,7 @@ impl Dialect {
     }
 }
 
-/// For a key that only another version or variant of Butane has.
+/// The warning for a key that only another version or variant of Butane has.
 pub(super) fn too_new(Entry { key, .. }: &Entry) -> Diagnostic {
     let message = format!("Butane ignores `{key}` in this variant and version");
     Diagnostic::warning(Code::UNKNOWN_KEY, key.span, message)
@@ -125,14 +125,18 @@ pub(crate) fn data_url(bytes: &[u8], span: Span) -> Node {
 pub(crate) fn inline_bytes(inline: &Node, cx: &mut Context) -> Option<Vec<u8>> {
     match &inline.value {
         Value::Scalar(text, Style::Binary) => codec::unbase64(text.as_bytes()).or_else(|| {
-            let error = Diagnostic::error(Code::BAD_ENCODED_CONTENT, inline.span, "bad base64");
+            let error = Diagnostic::error(
+                Code::BAD_ENCODED_CONTENT,
+                inline.span,
+                "this is not valid base64",
+            );
             cx.fail(error.help("encode the content again, or remove `!!binary`"))
         }),
         _ => Some(inline.as_str()?.into()),
     }
 }
 
-/// Gives `config` its `ignition.version`, in the first place.
+/// Sets `ignition.version`, as the first key of `config`.
 pub(crate) fn set_version(config: &mut Node, version: &str, span: Span) {
     let mut head = map(span, [("version", text(version, span))]);
     for entry in config.get("ignition").map_or(&[][..], Node::entries) {

@@ -18,8 +18,8 @@ pub(crate) fn to_spec(config: &Node, name: &str, format: Format, cx: &mut Contex
     spec
 }
 
-/// Validates a config that [`to_spec`] is about to take in. What is left as a fragment reaches
-/// Ignition as it is. The rest is written anew, so a fault in that is only a warning.
+/// Validates a config before [`to_spec`]. What stays a fragment reaches Ignition unchanged, so its
+/// faults are errors. ucc generates the rest again, so a fault there is only a warning.
 pub(crate) fn validate(config: &Node, name: &str, cx: &mut Context) -> Option<()> {
     let findings = |config: Node, cx: &mut Context| {
         let decoded = consumer::decode_ignition(config, name, cx)?;
@@ -38,7 +38,7 @@ pub(crate) fn validate(config: &Node, name: &str, cx: &mut Context) -> Option<()
     Some(())
 }
 
-/// The entry of `additionalUserData` for what `config` says beyond a machine.
+/// The entry of `additionalUserData` for the settings of `config` that a `Machine` cannot hold.
 pub(crate) fn fragment(
     config: &Node,
     leftovers: Leftovers,
@@ -107,7 +107,7 @@ fn extend_entry(old: &mut Node, new: &Node) {
     }
 }
 
-/// Refuses a config that is not of Ignition 3.
+/// Refuses a config whose version is not 3.x.
 pub(crate) fn expect_version(config: &Node, cx: &mut Context) -> Option<()> {
     let version = config.at("ignition.version");
     if version.and_then(Node::as_str).is_some_and(|version| version.starts_with("3.")) {

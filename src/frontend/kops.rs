@@ -70,7 +70,7 @@ fn without_nodeup(group: &Object, has_cluster: bool) -> Diagnostic {
     match has_cluster {
         true => note,
         false => {
-            note.note("its Cluster is not in the file, so that one's hooks and assets are not")
+            note.note("the file has no Cluster for this group, so the Cluster's hooks and assets are left out")
         }
     }
 }
@@ -106,7 +106,7 @@ fn order_scripts(parts: &mut [Node]) {
     scripts.sort_by(|one, other| str_at(one, "name").cmp(&str_at(other, "name")));
     for (place, script) in parts.iter_mut().filter(|part| is_script(part)).zip(scripts) {
         *place = script;
-        // A `runcmd` of another part has the name `runcmd` among them.
+        // cloud-init runs a cloud-config's `runcmd` among these scripts, under the name `runcmd`.
         if str_at(place, "name") > Some("runcmd") {
             place.set("phase", Node::text("after", place.span));
         }

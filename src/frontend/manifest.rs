@@ -6,7 +6,7 @@ use crate::base::diagnostic::{Code, Diagnostic, nearest};
 use crate::base::source::{FileId, Span};
 use crate::syntax::yaml::{self, Node};
 
-/// The kinds that are looked for by name. They count in any letter case.
+/// The kinds that are looked for by name. They match in any letter case.
 const KINDS: [&str; 8] = [
     "Cluster",
     "ClusterClass",
@@ -39,12 +39,12 @@ impl Object {
         self.0.at(path)
     }
 
-    /// The value of a label. Its name holds dots, so it is no path.
+    /// The value of a label. Its name may hold dots, so [`Self::at`] cannot find it.
     pub fn label(&self, name: &str) -> Option<&str> {
         self.at("metadata.labels")?.get(name)?.as_str()
     }
 
-    /// Whether `reference`, a map with `kind` and `name`, means this object.
+    /// Whether `reference`, a map with `kind` and `name`, points at this object.
     pub fn is_referenced_by(&self, reference: Option<&Node>) -> bool {
         reference.is_some_and(|it| {
             str_at(it, "kind").is_some_and(|kind| kind.eq_ignore_ascii_case(self.kind()))
@@ -151,7 +151,7 @@ impl Manifest {
     }
 }
 
-/// What to pass to `--select` for each. Namespaces are shown where they differ.
+/// What to pass to `--select` for each object. Namespaces are shown where they differ.
 fn choices(objects: &[&Object]) -> Vec<String> {
     let first = objects.iter().find_map(|object| object.namespace());
     let differ = objects.iter().filter_map(|object| object.namespace()).any(|it| Some(it) != first);

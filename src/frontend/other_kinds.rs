@@ -1,22 +1,22 @@
-//! Files that pass for user-data or a spec, and are for another reader.
+//! Files that look like user-data or a spec, but are meant for another tool.
 
 use std::ops::Range;
 
-/// What such a file is.
+/// The kind of such a file.
 pub(crate) struct OtherKind {
     /// As in "this is ...".
     pub name: &'static str,
     pub help: &'static str,
-    /// The line that tells.
+    /// The line that identifies the kind.
     pub line: Range<usize>,
 }
 
 pub(crate) const BOTTLEROCKET: &str = "Bottlerocket's settings, in TOML";
 
-/// A kind's name, its help, and the test for a line that gives it away.
+/// A kind's name, its help, and the test for a line that identifies it.
 type Signature = (&'static str, &'static str, fn(&str) -> bool);
 
-/// Kinds that are told by their first line that is no comment.
+/// Kinds that are recognised by their first line other than a comment.
 const BY_FIRST_LINE: [Signature; 5] = [
     (BOTTLEROCKET, "ucc knows cloud-init and Ignition, and Bottlerocket has neither", |line| {
         ["[settings.", "[settings]", "[[settings.", "settings."]
@@ -37,7 +37,7 @@ const BY_FIRST_LINE: [Signature; 5] = [
     }),
 ];
 
-/// The kind of `text`, which has no header of cloud-init's, if it is one of these.
+/// The kind of `text` by [`BY_FIRST_LINE`]. The caller has ruled out a cloud-init header.
 pub(crate) fn detect(text: &str) -> Option<OtherKind> {
     let mut lines = text.lines().map(str::trim_end);
     let first = lines.find(|it| !it.is_empty() && !it.starts_with('#') && *it != "---")?;

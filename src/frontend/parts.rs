@@ -22,7 +22,7 @@ use crate::syntax::yaml::{self, Node};
 const SCRIPT_FOLDER: &str = "/var/lib/ucc-parts";
 
 /// Turns the extra parts that the format cannot carry into the spec's own keys.
-/// A part that stays in `additional_user_data` is judged by `plan`.
+/// A part that stays in `additional_user_data` is checked by `plan`.
 pub(crate) fn absorb_parts(spec: &mut Spec, parts: Vec<Part>, target: &Target, cx: &mut Context) {
     spec.additional_user_data.clear();
     let own_steps = std::mem::take(&mut spec.pre_kubeadm_commands);
@@ -47,7 +47,7 @@ pub(crate) fn absorb_parts(spec: &mut Spec, parts: Vec<Part>, target: &Target, c
     spec.pre_kubeadm_commands.extend(own_steps);
 }
 
-/// The part's name in a path, a unit's name or the log.
+/// The part's name, made safe for a path, a unit's name or the log.
 fn short_name(part: &Part) -> String {
     let is_plain = |c: char| c.is_ascii_alphanumeric() || "_-.".contains(c);
     let name = part.name.replace(|c| !is_plain(c), "-");
@@ -181,7 +181,7 @@ fn not_portable(key: &Text, format: Format) -> Diagnostic {
     let message = format!("{subject} needs cloud-init, and the format is {format}");
     let error = Diagnostic::error(Code::NOT_PORTABLE, key.span, message);
     match nearest(key, PORTABLE_KEYS) {
-        _ if is_known => error.help("keep to what the spec's own key for it can say"),
+        _ if is_known => error.help("use only the settings that the spec's own key for it has"),
         near @ Some(_) => error.did_you_mean(key, near),
         None => error
             .note(format!("the portable keys are {}", quoted_list(PORTABLE_KEYS)))
@@ -265,7 +265,7 @@ fn add_user(users: &mut Vec<spec::User>, mut new: spec::User) {
     }
 }
 
-/// Two entries for a unit become one, unless both say the same thing about it differently.
+/// Two entries for a unit become one, unless both have content or their flags conflict.
 fn add_unit(units: &mut Vec<spec::Unit>, new: spec::Unit) {
     let has_content = |unit: &spec::Unit| unit.content.is_some() || unit.content_from.is_some();
     let agrees = |old: &&mut spec::Unit| {

@@ -1,4 +1,4 @@
-//! The JSON Schema of a spec: its own keys, and the names that other layers know.
+//! The JSON Schema of a spec: its keys, with kubeadm's blocks, snippets, systems and providers.
 
 use serde_json::{Map, Value as Json, json};
 
@@ -33,7 +33,7 @@ pub(crate) fn of_spec() -> Json {
     describe_words(&mut schema["properties"]["provider"], describe_provider);
     check_lone_items(&mut schema, "#");
 
-    // Only a catalog adds systems, and an included file may be what names it.
+    // `os` must be a built-in system, unless the spec or an included file may name a catalog.
     let file = json!({"anyOf": [{"type": "string"}, {"type": "object", "required": ["file"]}]});
     let files = json!({"anyOf": [file, {"type": "array", "contains": file}]});
     let includes_file = json!({"required": ["include"], "properties": {"include": files}});
@@ -65,7 +65,8 @@ fn add_snippets(include: &mut Json) {
     include["allOf"] = names.into_iter().map(case).collect();
 }
 
-/// The schema of `with` for what includes `tree`. No key is required: several entries add up.
+/// The schema of `with` in an entry that includes `tree`. No key is required, since the values of
+/// several entries are merged.
 pub(crate) fn parameters(tree: &Node) -> Json {
     let declared = variables(tree).0;
     let public = declared.iter().filter(|(name, _)| !name.starts_with('_'));
@@ -78,7 +79,7 @@ pub(crate) fn parameters(tree: &Node) -> Json {
     })
 }
 
-/// What the spec `tree` declares, as far as that can be read.
+/// The variables that the spec `tree` declares, without those that cannot be read.
 pub(crate) fn variables(tree: &Node) -> Named<Variable> {
     tree.get("vars").and_then(|vars| Named::read(vars, &mut Context::default())).unwrap_or_default()
 }
@@ -129,7 +130,7 @@ fn describe_provider(name: &str) -> Option<String> {
     })
 }
 
-/// One item may stand in the place of a list, and is then held to the schema of an item.
+/// Where a single item may replace a list, makes `schema` validate it as one of the list's items.
 fn check_lone_items(schema: &mut Json, pointer: &str) {
     match schema {
         Json::Array(alternatives) => {

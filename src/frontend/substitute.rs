@@ -87,7 +87,7 @@ struct Reader<'a> {
     at: usize,
     lookup: &'a dyn Fn(&str) -> Option<&'a str>,
     work: usize,
-    /// Names that have stood outside any other form. clusterctl judges each by its first use.
+    /// Names seen outside any other form. The first such use decides whether a name is required.
     seen: BTreeSet<&'a str>,
     reported: BTreeSet<&'a str>,
     result: Substituted,
@@ -126,7 +126,7 @@ impl<'a> Reader<'a> {
         if self.work > WORK_BYTES { Err(Reason::TooLarge) } else { Ok(()) }
     }
 
-    /// Reads the `${...}` that comes next. It `counts` unless it is part of an unused default.
+    /// Reads the `${...}` that comes next. `is_used` is false inside a default that is not needed.
     fn form(&mut self, depth: usize, is_used: bool) -> Result<String, Reason> {
         if depth >= limits::NESTING {
             return Err(Reason::TooDeep);
@@ -236,7 +236,7 @@ impl<'a> Reader<'a> {
     }
 }
 
-/// Offsets count bytes, and one that is no number leaves the value whole.
+/// Offsets count bytes, and an offset or length that is not a number leaves the value whole.
 fn substring<'v>(value: &'v str, offset: &str, length: Option<&str>) -> &'v str {
     let length = length.map_or(Ok(usize::MAX), str::parse);
     let (Ok(offset), Ok(length)) = (offset.parse::<isize>(), length) else { return value };

@@ -1,4 +1,4 @@
-//! Small tools to write a spec's tree from another.
+//! Helpers that read another tool's YAML tree and build a spec's.
 
 use std::collections::BTreeMap;
 
@@ -10,7 +10,7 @@ use crate::syntax::schema;
 use crate::syntax::schema::{Fields, FromYaml};
 use crate::syntax::yaml::{Node, Value};
 
-/// A map of those `entries` that hold something.
+/// A map of `entries`, without the absent and empty ones.
 pub(crate) fn map<'a>(
     span: Span,
     entries: impl IntoIterator<Item = (&'a str, Option<Node>)>,
@@ -44,12 +44,13 @@ pub(crate) fn items_mut<'a>(node: &'a mut Node, path: &str) -> &'a mut [Node] {
     }
 }
 
-/// Where in the list at `path` the entry with each `path`, or else `name`, stands.
+/// The index of each entry of the list at `path`, by its [`identity`].
 pub(crate) fn positions(node: &Node, path: &str) -> BTreeMap<String, usize> {
     let entries = node.at(path).and_then(Node::as_list).unwrap_or_default().iter().zip(0..);
     entries.filter_map(|(entry, index)| Some((identity(entry)?.to_owned(), index))).collect()
 }
 
+/// An entry's `path`, or else its `name`.
 pub(crate) fn identity(entry: &Node) -> Option<&str> {
     str_at(entry, "path").or(str_at(entry, "name"))
 }
@@ -64,7 +65,7 @@ pub(crate) fn read<T: FromYaml>(node: &Node, key: &str, cx: &mut Context) -> Opt
     T::read(node.get(key)?, cx)
 }
 
-/// Takes out the value at `path`. Empty text is no value.
+/// Takes out the value at `path`. Empty text counts as absent.
 pub(crate) fn take(node: &mut Node, path: &str) -> Option<Node> {
     node.take(path).filter(|value| value.as_str() != Some(""))
 }

@@ -31,7 +31,7 @@ pub(crate) struct SuppliedValue {
     pub origin: Origin,
 }
 
-/// Every value, in rising order. The last of one name counts.
+/// Every value, from the lowest precedence to the highest: the last one of a name wins.
 pub(crate) fn all(options: &Options, cx: &mut Context) -> Option<Vec<SuppliedValue>> {
     let errors = cx.errors();
     let read = |path: &PathBuf| {

@@ -21,7 +21,7 @@ const BOOT_MIB: u32 = 384;
 /// The layouts that can be mirrored, with the partitions that come before `boot` and `root`.
 const LAYOUTS: [(&str, [Partition; 2]); 3] =
     [("x86_64", [BIOS, ESP]), ("aarch64", [RESERVED, ESP]), ("ppc64le", [PREP, RESERVED])];
-/// IBM Z's layouts. Two name their disk: how that name starts, and the root partition's number.
+/// IBM Z's layouts. Those that need `luks.device` have its prefix and the root partition's number.
 const S390X: [(&str, Option<(&str, u8)>); 3] = [
     ("s390x-eckd", Some(("/dev/dasd", 2))),
     ("s390x-zfcp", Some(("/dev/sd", 4))),
@@ -154,7 +154,11 @@ fn check(section: &Node, variant: &Variant, cx: &mut Context) {
         }
     }
     if uses_cex(luks) && (uses_clevis(luks) || !name.starts_with("s390x")) {
-        refuse(luks, "CEX needs an s390x layout, and excludes Tang and a TPM", "keep one way");
+        refuse(
+            luks,
+            "CEX needs an s390x layout, and excludes Tang and a TPM",
+            "keep one way to unlock the disk",
+        );
     } else if variant.minor >= 6 && luks.get("device").is_some() && !is_encrypted(luks) {
         refuse(luks, "nothing unlocks this disk", "add `tpm2`, `tang` or `cex`");
     }

@@ -18,7 +18,7 @@ const RESERVED: [(&str, &str); 5] = [
 ];
 const SMALLEST_ROOT_MIB: u64 = 8192;
 
-/// `config` has the disks of `boot_device` already.
+/// Checks partitions and mount points. `config` must already hold the disks of `boot_device`.
 pub(super) fn check(config: &Node, variant: &Variant, cx: &mut Context) {
     for disk in items(config, "storage.disks") {
         for partition in items(disk, "partitions") {

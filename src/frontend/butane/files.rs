@@ -13,7 +13,7 @@ use crate::syntax::schema::Text;
 
 pub(super) struct Folder {
     path: PathBuf,
-    /// The user named it, so no other is tried.
+    /// The user gave `--files-dir`, so no other folder is tried.
     is_supplied: bool,
 }
 

@@ -101,7 +101,7 @@ pub(crate) fn to_ignition(
     Some(config)
 }
 
-/// `config` merged into what a shorthand of it stands for, so that the user's own fields win.
+/// `config` merged over what one of its shorthands generated, so that the user's own fields win.
 fn merged_over(generated: Option<Node>, config: Node) -> Node {
     let Some(mut generated) = generated else { return config };
     generated.span = config.span;
@@ -115,7 +115,7 @@ fn has_at_most_one(node: &Node, keys: &[&str], cx: &mut Context) -> bool {
     let (Some(first), Some(second)) = (supplied.next(), supplied.next()) else { return true };
     let error =
         Diagnostic::error(Code::CONFLICTING_KEYS, second.key.span, "this content has two sources");
-    cx.report(error.related(first.key.span, "the other").help("keep one"));
+    cx.report(error.related(first.key.span, "also given here").help("keep one"));
     false
 }
 

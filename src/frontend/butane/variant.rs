@@ -9,8 +9,8 @@ use crate::frontend::tree::{self, items};
 use crate::syntax::schema::Text;
 use crate::syntax::yaml::Node;
 
-/// Each variant and its first version, with the minor version of Ignition 3 that this one and the
-/// following ones write. The last is experimental.
+/// Each variant, its first version, and for each version from there on the minor version of
+/// Ignition 3 that it writes. The last version is experimental.
 const VARIANTS: [(&str, [u8; 2], &[u8]); 5] = [
     ("fcos", [1, 0], &[0, 1, 2, 2, 3, 4, 5, 6, EXPERIMENTAL]),
     ("flatcar", [1, 0], &[3, 4, EXPERIMENTAL]),
@@ -28,6 +28,7 @@ pub(super) fn is_variant(name: &str) -> bool {
 
 pub(super) struct Variant {
     name: &'static str,
+    /// The name as the config spells it.
     typed: Text,
     pub version: Text,
     /// It writes spec 3.`minor`.
@@ -58,7 +59,7 @@ impl Variant {
         Some(Self { name, typed, version, minor: minors[index] })
     }
 
-    /// Whether it is Fedora CoreOS's, or built on that.
+    /// Whether the variant is `fcos`, or derived from it.
     pub fn is_coreos(&self) -> bool {
         matches!(self.name, "fcos" | "openshift")
     }

@@ -45,7 +45,7 @@ fn to_durations(node: &mut Node, cx: &mut Context) {
 }
 
 /// Takes `discovery.file.kubeConfig` out of `join`, and gives the file that the controller writes
-/// for it. What it leaves open is the cluster's `endpoint` and certificate.
+/// for it. Its server defaults to `endpoint`, and its certificate authority to `ca_cert`.
 pub(super) fn discovery_file(
     join: &mut Node,
     endpoint: &Node,

@@ -11,7 +11,7 @@ use crate::syntax::yaml::Node;
 const MACHINE_SPECS: [&str; 2] = ["spec.template.spec", "spec"];
 
 const CONTROL_PLANE_LABEL: &str = "cluster.x-k8s.io/control-plane";
-/// Infrastructures whose kinds do not start with the name of the way that they pass user-data.
+/// The prefixes of infrastructure kinds that differ from ucc's name for the provider.
 const PROVIDERS: [(&str, &str); 4] = [
     ("Kubevirt", "kubevirt-secret"),
     ("Packet", "equinix"),
@@ -78,7 +78,8 @@ impl<'a> Cluster<'a> {
         of_topology.or_else(|| self.referred("controlPlaneRef")?.at("spec.version"))
     }
 
-    /// The infrastructure provider copies it to the Cluster, from its own object.
+    /// The control plane's endpoint. The infrastructure provider copies it from its own object to
+    /// the Cluster, so either may have it.
     pub fn endpoint(&self) -> Option<Node> {
         let of = |object: &Object| {
             let endpoint = object.at("spec.controlPlaneEndpoint")?;
@@ -97,7 +98,7 @@ impl<'a> Cluster<'a> {
         owners.into_iter().flatten().find_map(of).or_else(in_control_plane)
     }
 
-    /// The ranges of `pods` or `services`, as kubeadm writes several.
+    /// The ranges of `pods` or `services`, joined by commas as kubeadm expects.
     pub fn ranges(&self, of: &str) -> Option<Node> {
         let blocks = self.cluster?.at("spec.clusterNetwork")?.get(of)?.get("cidrBlocks")?;
         let ranges: Vec<_> = blocks.items().iter().filter_map(Node::as_str).collect();
@@ -108,8 +109,8 @@ impl<'a> Cluster<'a> {
         self.cluster?.at("spec.clusterNetwork.serviceDomain").cloned()
     }
 
-    /// The first kind of the infrastructure that names a provider, as `AzureCluster` does: that
-    /// word, and the provider as a spec names it.
+    /// Finds the first kind that names a provider, such as `AzureCluster`. Gives its prefix, and
+    /// the provider as a spec names it.
     pub fn infrastructure(&self) -> Option<(&'a str, Node)> {
         let references = [
             self.cluster.and_then(|cluster| cluster.at("spec.infrastructureRef.kind")),

@@ -86,8 +86,8 @@ impl Translation<'_> {
         Some(bytes)
     }
 
-    /// Takes `from`, which names a Secret in place of the key `inline`, out of `entry`. A Secret
-    /// that only the cluster has is empty, with a warning that tells the `effect`.
+    /// Removes the key `from`, the alternative to `inline`, and reads the Secret that it names. A
+    /// Secret that is not available reads as empty, with a warning that states the `effect`.
     fn referred_secret(
         &self,
         entry: &mut Node,

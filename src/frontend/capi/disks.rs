@@ -85,7 +85,7 @@ impl Translation<'_> {
     }
 }
 
-/// Takes those items out of `entries` that `convert` makes something of.
+/// Removes the items of `entries` that `convert` accepts, and gives them converted.
 fn extract<T>(entries: Option<&mut Node>, convert: impl Fn(&Node) -> Option<T>) -> Vec<T> {
     let mut taken = Vec::new();
     if let Some(Node { value: Value::List(items), .. }) = entries {

@@ -52,7 +52,7 @@ const KEYS: [&str; 15] = [
     "useExperimentalRetryJoin",
 ];
 
-/// One object on its way to a spec.
+/// The state of translating one object to a spec.
 struct Translation<'a> {
     cluster: Cluster<'a>,
     /// The object's KubeadmConfigSpec.
@@ -102,7 +102,8 @@ pub(super) fn to_spec(file: FileId, options: &Options, cx: &mut Context) -> Opti
     Translation { cluster, config, values, options, written_for, format, copied }.spec(cx)
 }
 
-/// Whether each `${A}` of `text` is the node's: it says so, or it was read back from a cluster.
+/// Whether clusterctl has already substituted `text`, so that each `${A}` is for the node's shell.
+/// Either a comment says so, or the objects were read back from a cluster.
 fn is_substituted(text: &str) -> bool {
     if text.lines().any(|line| line.trim_end() == SUBSTITUTED_COMMENT) {
         return true;
@@ -221,8 +222,8 @@ impl Translation<'_> {
         Some(spec)
     }
 
-    /// Cluster API's cloud-config is always a template. In another format, only a real tag counts,
-    /// and is then refused at its place.
+    /// The spec's `jinja`. Cluster API's cloud-config is always a template. If the output cannot be
+    /// one, `jinja` is set only when the object has a tag, so that the error points at that tag.
     fn jinja(&self) -> Option<Node> {
         if !self.written_for.renders_jinja() {
             return None;
@@ -234,7 +235,7 @@ impl Translation<'_> {
         flag(is_rendered || tag.is_some(), span)
     }
 
-    /// Under Ignition, servers count only beside `enabled: true`.
+    /// Under Ignition, Cluster API uses the servers only with `enabled: true`.
     fn ntp(&self) -> Option<Node> {
         let mut ntp = self.config.get("ntp")?.clone();
         let is_map = ntp.as_map().is_some_and(|entries| !entries.is_empty());

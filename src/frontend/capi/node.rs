@@ -1,4 +1,4 @@
-//! What Cluster API's controllers would supply: the role, the version, and the way into the cluster.
+//! What Cluster API's controllers would supply: the role, the version, and the join credentials.
 
 use super::Translation;
 use super::blocks::{self, Blocks};
@@ -16,11 +16,11 @@ const VERSION: &str = "KUBERNETES_VERSION";
 const TOKEN: &str = "KUBEADM_TOKEN";
 const CA_CERT_HASH: &str = "KUBEADM_CA_CERT_HASH";
 const CERTIFICATE_KEY: &str = "KUBEADM_CERTIFICATE_KEY";
-/// Variables that count although no template names them.
+/// Variables that are read even if the template does not use them.
 pub(super) const VARIABLES: [&str; 5] =
     [VERSION, TOKEN, CA_CERT_HASH, CERTIFICATE_KEY, super::go_template::API_KEY];
 
-// With these a node fails to join, and trusts nobody: the name cannot resolve, and no key has the hash.
+// Placeholders, with which a join fails safely: the name cannot resolve, and no key has the hash.
 const NO_ENDPOINT: &str = "placeholder.invalid:6443";
 const NO_TOKEN: &str = "000000.0000000000000000";
 const NO_HASH: &str = "sha256:0000000000000000000000000000000000000000000000000000000000000000";
@@ -74,7 +74,8 @@ impl Translation<'_> {
         Some(node)
     }
 
-    /// Cluster API's path for the format, unless the object's own text needs that of another.
+    /// Where kubeadm's configuration goes: Cluster API's path for the output format, or the one for
+    /// the object's own format if the object mentions it.
     fn config_path(&self, role: Role) -> Option<Node> {
         let path = |format| match (format, role) {
             (Format::Ignition, _) => IGNITION_CONFIG,
@@ -135,7 +136,7 @@ impl Translation<'_> {
         text(self.options.endpoint.as_ref()?, Span::NONE)
     }
 
-    /// The first control plane needs no stand-in: kubeadm makes a token and keys of its own.
+    /// The first control plane needs no placeholder: kubeadm makes a token and keys of its own.
     fn init_settings(
         &self,
         node: &mut ClusterNode,
@@ -227,7 +228,7 @@ impl Translation<'_> {
         text(String::from_utf8_lossy(&bytes), cluster.span)
     }
 
-    /// The key pairs that the user brings, as Cluster API lets them.
+    /// The files for the key pairs that the user supplies as Secrets, which Cluster API allows.
     fn key_pairs(&self, cx: &mut Context) -> Vec<Node> {
         let halves = KEY_PAIRS.iter().flat_map(|(suffix, public, private)| {
             [(suffix, "tls.crt", public, "0640"), (suffix, "tls.key", private, "0600")]

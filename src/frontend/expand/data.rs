@@ -10,7 +10,7 @@ use crate::syntax::yaml::Node;
 /// The most items that one expression may put into a list or a map.
 pub(super) const MAX_ITEMS: usize = 10_000;
 
-/// An expression can make a value far larger than its input, so a walk over one ends here.
+/// An expression can make a value far larger than its input, so [`texts`] stops at this many.
 const MAX_TEXTS: usize = 100 * MAX_ITEMS;
 
 /// `value` as YAML at `span`, unless it is undefined, too deep or too large.

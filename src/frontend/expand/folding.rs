@@ -1,4 +1,4 @@
-//! Finds text that YAML has silently changed because a `|` was forgotten or a line slipped.
+//! Finds text that YAML has silently changed because a `|` was forgotten or a line is misindented.
 
 use crate::base::context::Context;
 use crate::base::diagnostic::{Code, Diagnostic};

@@ -25,7 +25,7 @@ pub(super) struct Includer<'a> {
     supplied: Option<&'a mut SuppliedValues>,
     /// The files that are being expanded, outermost first.
     open: Vec<Option<PathBuf>>,
-    /// Each file with what it has expanded to. Where that is the same again, it counts once.
+    /// Each included file with its expansion. A file that expands to the same again is added once.
     done: BTreeSet<(PathBuf, String)>,
     /// The files that `when` left out, whose variables have been noted.
     skipped: BTreeSet<PathBuf>,
@@ -69,7 +69,7 @@ impl<'a> Includer<'a> {
                 || scope::bind(&entry.key, &Variable::default(), None, &mut Context::default());
             scope.0.entry(entry.key.to_string()).or_insert_with(failed);
         }
-        // A snippet's variable that starts with `_` is its own.
+        // A snippet's variable that starts with `_` is private, so `with` cannot set it.
         let names = variables.iter().map(|(name, _)| name.as_str());
         let names =
             Vec::from_iter(names.filter(|it| self.supplied.is_some() || !it.starts_with('_')));
@@ -117,7 +117,8 @@ impl<'a> Includer<'a> {
         }
         let outer = scope.0.get(&**name).cloned();
         let supplied = self.supplied.as_mut().and_then(|supplied| supplied.take(name));
-        // An includer's value wins over this file's default, and a sibling's only stands in for one.
+        // An includer's value wins over this file's default. The value from a file that was
+        // included earlier is used only if there is no default.
         let inherited = |is_from_include| {
             outer.as_ref().filter(|it| it.is_from_include == is_from_include)?.source.clone()
         };
@@ -214,7 +215,7 @@ impl<'a> Includer<'a> {
         Some(())
     }
 
-    /// A value for a variable of a file that is left out is not a mistake.
+    /// Marks the variables of a skipped file as declared, so that values for them are not reported.
     fn note_variables(&mut self, skipped: &Node, cx: &Context) {
         let (Some(supplied), Some(name)) =
             (&mut self.supplied, skipped.get("file").and_then(Node::spanned))
@@ -249,14 +250,18 @@ fn rename_commands(tree: &mut Node, cx: &mut Context) {
     match tree.entry(USUAL).filter(|entry| !entry.value.is_null()) {
         None => tree.set(USUAL, commands),
         Some(other) => cx.report(
-            Diagnostic::error(Code::CONFLICTING_KEYS, key, format!("`commands` is `{USUAL}`"))
-                .related(other.key.span, "also given here")
-                .help("join the two lists, in the order in which they are to run"),
+            Diagnostic::error(
+                Code::CONFLICTING_KEYS,
+                key,
+                format!("`commands` is another name for `{USUAL}`"),
+            )
+            .related(other.key.span, "also given here")
+            .help("join the two lists, in the order in which they are to run"),
         ),
     }
 }
 
 fn over_limit(span: Span, limit: &str) -> Diagnostic {
     Diagnostic::error(Code::LIMIT_EXCEEDED, span, format!("this is over the {limit}"))
-        .help("join some files")
+        .help("merge some of the included files")
 }

@@ -105,7 +105,8 @@ fn join(earlier: Node, later: Node, key: &str, cx: &mut Context) -> Node {
     }
 }
 
-/// These arguments are lists in one text, so a later value drops all that the earlier one had.
+/// `node-labels` and `feature-gates` are comma-separated lists in one string, so a later value
+/// drops the earlier one's pairs.
 fn warn_of_lost_pairs(argument: &str, earlier: &Node, later: &Node, cx: &mut Context) {
     let help = match argument {
         "node-labels" => "use `kubernetes.labels`, which includes merge, or repeat them here",

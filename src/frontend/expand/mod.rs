@@ -100,7 +100,7 @@ impl Layers {
         }
     }
 
-    /// Expands the snippets, with those named `first` before all else. Says whether there were any.
+    /// Expands the snippets, those in `first` before every other layer. Says whether there were any.
     pub fn expand_snippets(
         &mut self,
         first: &[Text],

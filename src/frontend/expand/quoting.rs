@@ -24,7 +24,7 @@ const UNIT_SECTIONS: [&str; 11] = [
 /// An error's message and its help.
 type Refusal = (&'static str, &'static str);
 
-/// What a text is to the node, as far as a value inside it could become syntax.
+/// The language of a text, which decides what a value inside it must not contain.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Language {
     Shell,
@@ -83,7 +83,7 @@ pub(super) struct Printed<'a> {
     pub expression: &'a str,
     /// It has passed `quote` or `raw`.
     pub is_escaped: bool,
-    /// The author has written these very characters, or vouched for them with `raw`.
+    /// It is a constant of the template, or the author has marked it with `raw`.
     pub is_trusted: bool,
 }
 
@@ -124,7 +124,7 @@ fn shell_errors(text: &str, values: &[Printed]) -> Vec<Option<Refusal>> {
             )),
             (false, _) => Some((
                 "this value holds characters that the shell would act on, where `| quote` cannot protect them",
-                "move it out of the quotes, comment or here-document and use `| quote`, or vouch for it with `| raw`",
+                "move it out of the quotes, comment or here-document and use `| quote`, or add `| raw` if it is safe there",
             )),
         }
     };
@@ -167,7 +167,7 @@ pub(super) fn last_filter(expression: &str) -> Option<&str> {
 }
 
 /// Whether `printed` is a constant that `expression` can give as it stands, as in `${{ '${{' }}`
-/// or `${{ '-q -y' if quiet else '' }}`. A filter's argument is none, unless it is a default.
+/// or `${{ '-q -y' if quiet else '' }}`. A filter's argument does not count, except `default`'s.
 pub(super) fn is_constant(printed: &str, expression: &str) -> bool {
     ['\'', '"'].iter().any(|quote| {
         expression.match_indices(&format!("{quote}{printed}{quote}")).any(|(at, _)| {

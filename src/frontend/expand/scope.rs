@@ -18,10 +18,10 @@ pub(super) struct Scope(pub BTreeMap<String, Binding>);
 
 #[derive(Clone)]
 pub(super) struct Binding {
-    /// Nothing, once an error has been reported: expressions that use it fail silently.
+    /// `None` once an error has been reported: expressions that use it then fail silently.
     pub datum: Option<Datum>,
     pub is_secret: bool,
-    /// What it was given, for an included file that declares the same name.
+    /// The value before it got its type, for an included file that declares the same name.
     pub source: Option<Value>,
     /// An included file declared it, and not this one or its includers.
     pub is_from_include: bool,
@@ -68,7 +68,7 @@ pub(crate) fn type_of(variable: &Variable) -> VariableType {
     })
 }
 
-/// The node of `value`. One without a place is reported at the declaration.
+/// The node of `value`, with raw text parsed. A value without a span gets the declaration's.
 fn parsed(name: &Text, variable: &Variable, value: &Value, cx: &mut Context) -> Option<Node> {
     let span = value.node.span.or(name.span);
     let text = value.node.as_str().filter(|_| value.is_raw);

@@ -16,7 +16,7 @@ use crate::syntax::schema::{FromYaml, Text, record};
 use crate::syntax::yaml::{self, Node, typed};
 
 record! {
-    /// Where a snippet works. A key that is left out does not narrow it.
+    /// The targets that a snippet supports. A key that is left out allows any.
     struct Supports {
         "families" families: Vec<Family>,
         "os" systems: Vec<String>,
@@ -57,7 +57,7 @@ pub(super) fn expand(layers: &mut Layers, spec: &Spec, target: &Target, cx: &mut
             Includer::new(layers, None).file(tree, &mut scope.clone(), &request.with, cx);
             if let Some(Layer::Tree(tree)) = layers.layers[start..].last_mut() {
                 report_findings(tree, &request.name, cx);
-                // Its steps prepare the ground for those of all the others.
+                // A snippet marked `first` goes before all other layers, whose steps need it.
                 if tree.remove("first").is_some() {
                     layers.layers.rotate_right(1);
                     start += 1;
@@ -80,8 +80,8 @@ fn report_findings(tree: &mut Node, name: &Text, cx: &mut Context) {
     }
 }
 
-/// The spec's own requests that give values. Those count wherever the snippet is first needed, and
-/// add up, so that a base and a pool can each give some.
+/// The spec's own `with` values, by snippet. They apply wherever the snippet is first included, and
+/// are merged, so that an included file and its includer can each give some.
 fn requests_with_values(layers: &[Layer], cx: &mut Context) -> BTreeMap<String, Request> {
     let mut requests = BTreeMap::new();
     for layer in layers {

@@ -1,7 +1,7 @@
 //! `target` and `kubernetes`, as expressions see them.
 //!
-//! The spec that reads them also settles them. So it is expanded with a guess, and once more if
-//! something that it read turns out otherwise.
+//! The spec that reads them also determines them. So it is expanded with a guess, and again if a
+//! value that it read turns out to be wrong.
 
 use std::collections::BTreeSet;
 use std::sync::{Arc, Mutex};
@@ -54,7 +54,7 @@ impl Surroundings {
         self.0.iter().map(|(name, facts)| (*name, Datum::from_dyn_object(Arc::clone(facts))))
     }
 
-    /// Such as `target.os`.
+    /// The full name of every value, such as `target.os`.
     pub fn names(&self) -> impl Iterator<Item = String> {
         self.0.iter().flat_map(|(map, facts)| {
             facts.values.iter().map(move |(name, _)| format!("{map}.{name}"))
@@ -65,7 +65,7 @@ impl Surroundings {
         self.0.iter().any(|(_, facts)| facts.read.lock().is_ok_and(|read| !read.is_empty()))
     }
 
-    /// The name of a value that was read here, and that is another in `other`.
+    /// The name of a value that was read here, and that differs in `other`.
     pub fn misread(&self, other: &Self) -> Option<String> {
         self.0.iter().zip(&other.0).find_map(|((name, own), (_, other))| {
             let read = own.read.lock().ok()?;
@@ -75,7 +75,7 @@ impl Surroundings {
     }
 }
 
-/// Each is empty where the spec does not say it.
+/// The values of `kubernetes`. One that the spec does not give is empty, and `series` is then 0.
 fn kubernetes(spec: &Spec) -> Vec<(&'static str, String)> {
     let block = spec.kubernetes.clone().unwrap_or_default();
     let version = block.version.map(|version| version.value);

@@ -56,7 +56,7 @@ impl Templates {
 
     /// The value of one expression, which is what `when` and `each` hold.
     pub fn evaluate(&mut self, source: &Text, scope: &Scope, cx: &mut Context) -> Option<Datum> {
-        // A template can be metered, and an expression cannot.
+        // The expression runs inside a template, since only a template reports the fuel it used.
         let expression = lone_expression(source).unwrap_or(source);
         let program = source.span.with(format!("${{% set value = ({expression}) %}}"));
         refuse_long_tags(&program, cx)?;
@@ -213,7 +213,7 @@ fn variables(
                 let is_text = binding.datum.as_ref().is_some_and(|datum| datum.as_str().is_some());
                 if is_text && compared.contains(name.as_str()) {
                     let message = format!(
-                        "`{name}` is text, which never equals a number and sorts after all"
+                        "`{name}` is text, which never equals a number and sorts after every number"
                     );
                     let error = Diagnostic::error(Code::WRONG_TYPE, source.span, message);
                     cx.report(error.help(

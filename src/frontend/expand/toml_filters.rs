@@ -1,4 +1,4 @@
-//! The filters with which a snippet lays the user's TOML over its own.
+//! The filters with which a snippet merges the user's TOML into its own.
 
 use minijinja::value::Rest;
 use minijinja::{Environment, Error, ErrorKind, Value as Datum};

@@ -1,4 +1,5 @@
-//! Finishes what the filter `systemd` starts: how a value is escaped depends on where it stands.
+//! Escapes values for their place in a unit. The filter `systemd` cannot see that place, so it
+//! escapes only `%`.
 
 use super::quoting::{Printed, last_filter};
 use crate::base::diagnostic::Severity;

@@ -1,4 +1,4 @@
-//! What a template does with its variables that the engine lets pass.
+//! Tracks secrets and instance values through a template, since the engine knows of neither.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -24,8 +24,8 @@ pub(super) struct UsedVariables<'a> {
     with_secret: BTreeMap<String, Span>,
     /// Whether one of the variables is declared secret.
     has_declared_secret: bool,
-    /// The texts and keys of the variables that are not declared secret. Printed unchanged, they hide
-    /// nothing new.
+    /// The texts and keys of the variables that are not declared secret. Printed unchanged, they
+    /// need no further masking.
     plain_texts: BTreeSet<String>,
 }
 
@@ -84,7 +84,7 @@ impl<'a> UsedVariables<'a> {
     }
 
     /// Declares what `expression` has `printed` secret if it may come from a secret. Gives an error
-    /// and its help text if a filter has spoilt the marker of an instance value.
+    /// and its help text if a filter has altered the marker of an instance value.
     pub fn check_printed(
         &self,
         printed: &str,

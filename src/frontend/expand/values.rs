@@ -26,10 +26,10 @@ impl Value {
 #[derive(Default)]
 pub(super) struct SuppliedValues {
     values: BTreeMap<String, Value>,
-    /// Each name that was given on purpose, and how bad it is if nothing declares it.
+    /// Each name that was given on purpose, and the severity if nothing declares it.
     expected: Vec<(String, Span, Severity)>,
     pub declared: BTreeSet<String>,
-    /// Those that are secret although their declaration may not say so.
+    /// The variables that are secret although their declaration may not say so.
     pub secret: BTreeSet<String>,
 }
 

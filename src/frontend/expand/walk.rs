@@ -167,7 +167,8 @@ impl Walker<'_> {
         }
         let Some(value) = self.templates.evaluate(&condition, self.scope, cx) else { return false };
         if value.as_str().and_then(typed::boolean) == Some(false) {
-            let message = "this is text that spells false, and all text but the empty one is true";
+            let message =
+                "this is text and not a boolean, and any text that is not empty counts as true";
             let error = Diagnostic::error(Code::WRONG_TYPE, condition.span, message);
             cx.report(error.help("declare the variable with `type: bool`"));
         }
@@ -203,7 +204,7 @@ impl Walker<'_> {
         })
     }
 
-    /// An expression that is a whole value may give a list or a map. Text never does.
+    /// Renders a scalar. Only one that is a single expression may become a list or a map.
     fn scalar(&mut self, source: &Text, place: Place, cx: &mut Context) -> Option<Node> {
         if lone_expression(source).is_some() {
             let value = self.templates.evaluate(source, self.scope, cx)?;

@@ -64,7 +64,7 @@ fn groups(node: &Node, cx: &mut Context) -> Vec<String> {
     lines
 }
 
-/// Takes out of an entry of `users` what commands can set afterwards, and gives those.
+/// Removes the keys of a `users` entry that commands can apply afterwards, and gives the commands.
 fn user(entry: &mut Node, out: &mut Replacements, cx: &mut Context) -> Option<Vec<String>> {
     let Value::Map(fields) = &mut entry.value else { return None };
     fields.iter_mut().for_each(|field| field.key.value = field.key.replace('-', "_"));

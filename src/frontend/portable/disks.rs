@@ -182,7 +182,8 @@ fn swap(swap: &Node, out: &mut Replacements, cx: &mut Context) -> Option<()> {
     let folder = path::ancestors(file).next().unwrap_or("/");
     let max = swap.get("maxsize").and_then(|max| mebibytes(max, cx));
     let size = match size.as_str() {
-        // cloud-init's rule: all of a small memory, 4 GiB, or the root of a large one, as space allows.
+        // cloud-init's rule: the memory's size up to 4 GiB, then 4 GiB, and from 16 GiB on the
+        // square root of the GiB. Free space and `maxsize` cap it.
         Some("auto") => format!(
             "_size=$(awk '/^MemTotal/ {{m = $2 / 1024; print int(m < 4096 ? m : m < 16384 ? 4096 : int(sqrt(m / 1024) + 0.5) * 1024)}}' /proc/meminfo)\n\
              _most=$(($(stat -f -c '%f * %S' {folder}) / 1048576 * {share}))\n\

@@ -1,5 +1,5 @@
-//! The forms of a cloud-config that no key of a spec has. Each is rewritten as a form that one has,
-//! or becomes a file or a step. What is left as it was is refused by the caller, with its name.
+//! Cloud-config settings that a spec has no key for. Each is rewritten as a setting that does have
+//! one, or becomes a file or a step. The caller reports whatever is left, by its key.
 
 mod accounts;
 mod disks;
@@ -11,7 +11,7 @@ pub(super) use replacements::Replacements;
 use crate::base::context::Context;
 use crate::syntax::yaml::Node;
 
-/// `config` without what `out` now does.
+/// `config` rewritten, and without the settings that became files and steps in `out`.
 pub(super) fn rewrite(config: &Node, out: &mut Replacements, cx: &mut Context) -> Node {
     let mut config = config.clone();
     disks::rewrite(&mut config, out, cx);

@@ -18,9 +18,10 @@ pub(in crate::frontend) struct Replacements<'a> {
 }
 
 impl Replacements<'_> {
+    /// Adds a step that runs `lines`, unless there are none.
     pub(super) fn step(&mut self, purpose: &str, span: Span, lines: &[String]) {
         let name = text(format!("{}-{purpose}", self.name), span);
-        // Without a place, the checks of users' shell text pass over it.
+        // The script has no span, so the checks of users' shell text skip it.
         let keys = [("name", name), ("run", text(lines.join("\n"), Span::NONE))];
         self.steps.extend((!lines.is_empty()).then(|| map(span, keys)));
     }

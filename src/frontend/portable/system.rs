@@ -66,7 +66,7 @@ fn host_names(config: &mut Node, out: &mut Replacements, cx: &mut Context) {
 
 fn ntp(config: &mut Node, cx: &mut Context) -> Option<()> {
     let ntp = config.get_mut("ntp")?;
-    // Each of the image's clients takes a pool's name as it takes a server's.
+    // Every image's NTP client accepts a pool's name as a server.
     let pools = ntp.remove("pools");
     ntp.extend("servers", pools.iter().flat_map(Node::items).cloned());
     let is_off = boolean(ntp, "enabled") == Some(false);
