@@ -72,17 +72,15 @@ fn are_implied(groups: &Node, config: &Node) -> bool {
     })
 }
 
-/// The bytes of a resource such as `contents`, if it names a source and holds them itself.
+/// The bytes in the data URL of a resource such as `contents`, if it has a source. Only `source`
+/// and `compression` are read.
 pub(crate) fn resource(
     node: &Node,
     budget: &mut Budget,
 ) -> Result<Option<Spanned<Vec<u8>>>, Misfit> {
-    let Some(source) = fields::text(node, "source")? else {
-        return fields::only(node, &["source", "compression"]).map(|()| None);
-    };
+    let Some(source) = fields::text(node, "source")? else { return Ok(None) };
     let at_source = |reason: &str| source.span.with(reason.to_owned());
     let bytes = encoding::data_url(&source).map_err(at_source)?;
-    fields::only(node, &["source", "compression", "verification"])?;
     let bytes = match fields::text(node, "compression")? {
         None => bytes,
         Some(name) if *name == "gzip" => {
@@ -114,11 +112,12 @@ fn add_file(item: &Node, machine: &mut Machine, budget: &mut Budget) -> Result<(
     let fragments = fragments.map(Node::items).unwrap_or_default();
     let mut files = Vec::new();
     for (node, append) in contents.into_iter().chain(fragments.iter().map(|node| (node, true))) {
-        files.extend(resource(node, budget)?.map(|content| File {
-            content,
-            append,
-            ..blank.clone()
-        }));
+        let Some(content) = resource(node, budget)? else {
+            fields::only(node, &["source", "compression"])?;
+            continue;
+        };
+        fields::only(node, &["source", "compression", "verification"])?;
+        files.push(File { content, append, ..blank.clone() });
     }
     if files.is_empty() {
         // Without contents, Ignition keeps a file that exists, and makes an empty one otherwise.

@@ -3,6 +3,7 @@
 use serde_json::Value as Json;
 
 use super::{machine, merge};
+use crate::base::codec;
 use crate::base::diagnostic::{Code, Diagnostic};
 use crate::base::source::{Span, text};
 use crate::consumer::reader::Reader;
@@ -77,23 +78,32 @@ fn parse(span: Span, reader: &mut Reader) -> Option<Node> {
     Some(placed.unwrap_or_else(|| typed::from_json(&json, span)))
 }
 
-/// The config inside `resource`, unless the node fetches it.
+/// The config inside `resource`. The inner `None` stands for one that stays unopened: the node
+/// fetches it, or it has an unknown compression, which the validator reports.
 fn carried(resource: &Node, depth: usize, reader: &mut Reader) -> Option<Option<Node>> {
     let source = resource.get("source").and_then(Node::as_str);
     let Some(url) = source.filter(|url| url.starts_with("data:")) else { return Some(None) };
+    let is_compressed = match fields::text(resource, "compression") {
+        Ok(None) => false,
+        Ok(Some(name)) if *name == "gzip" => true,
+        _ => return Some(None),
+    };
     let mut depth = reader.enter(Layer::DATA_URL, url.len(), depth)?;
     let outcome = machine::resource(resource, &mut reader.budget);
     reader.within_budget()?;
     let bytes = match outcome {
-        Ok(bytes) => bytes.unwrap_or_default().value,
+        Ok(bytes) => bytes.unwrap_or_default(),
         Err(error) => {
             let message = format!("the config inside it cannot be read, since {error}");
             return reader.damaged(error.span, &message, "build the outer config again");
         }
     };
-    if fields::text(resource, "compression").is_ok_and(|name| name.is_some()) {
+    if is_compressed {
         let size = encoding::data_url(url).map_or(0, |packed| packed.len());
         depth = reader.enter(Layer::GZIP, size, depth)?;
+    } else if codec::is_gzip(&bytes) {
+        let error = "the config inside it is gzipped, but `compression` does not say so";
+        return reader.damaged(bytes.span, error, "set `compression` to `gzip`");
     }
     let span = reader.reveal("inner config", &text::normalise(&String::from_utf8_lossy(&bytes)));
     open(span, bytes.len(), depth, reader).map(Some)

@@ -89,3 +89,28 @@ fn the_machine_is_checked_as_any_other() {
     finds(&config(users), &["warning[bad-ssh-key] junk"]);
     passes(&files(json!([{"path": "/etc/sudoers", "append": [{"source": "data:,%23"}]}])));
 }
+
+#[test]
+fn a_wrong_key_beside_an_inline_config_is_named() {
+    let merging = |version: &str, key: &str, value: Value| {
+        let source = "data:,%7B%22ignition%22:%7B%22version%22:%223.0.0%22%7D%7D";
+        let child = json!({"source": source, key: value});
+        format!("{:#}", json!({"ignition": {"version": version, "config": {"merge": [child]}}}))
+    };
+    let headers = json!([{"name": "a", "value": "b"}]);
+    let ignored = merging("3.0.0", "httpHeaders", headers.clone());
+    finds(&ignored, &["warning[unknown-key] \"httpHeaders"]);
+    finds(&merging("3.3.0", "httpHeaders", headers), &["error[ignition-refuses] {"]);
+    finds(&merging("3.3.0", "compression", json!("xz")), &["error[invalid-value] \"xz"]);
+    finds(&merging("3.3.0", "comment", json!("a")), &["warning[unknown-key] \"comment"]);
+}
+
+#[test]
+fn an_unknown_key_does_not_hide_a_wrong_hash() {
+    let hash = format!("sha256-{}", "0".repeat(64));
+    let contents = json!({"comment": "a", "source": "data:,a", "verification": {"hash": hash}});
+    finds(
+        &files(json!([{"path": "/a", "contents": contents}])),
+        &["warning[unknown-key] \"comment", "error[ignition-refuses] \"sha256"],
+    );
+}

@@ -89,3 +89,12 @@ fn the_reason_for_a_setting_is_named() {
     let text = inspect(config.to_string(), &[]).text();
     assert!(text.contains("Shown as settings\n  blob:1:56  `mode` is not a number\n"), "{text}");
 }
+
+#[test]
+fn an_inner_config_that_is_gzipped_must_say_so() {
+    let mut inner = carried(&json!({"ignition": {"version": "3.3.0"}}));
+    inner["compression"] = Value::Null;
+    let outer = json!({"ignition": {"version": "3.3.0", "config": {"replace": inner}}});
+    let error = inspect(outer.to_string(), &[]).refused("damaged-user-data");
+    assert!(error.contains("`compression` does not say so"), "{error}");
+}
