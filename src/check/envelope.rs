@@ -85,11 +85,8 @@ pub(super) fn check(decoded: &Decoded, cx: &mut Context) {
                 .help("start the names with numbers of one width, such as `01-` and `02-`"),
         );
     }
-    let encodings =
-        decoded.layers.iter().filter(|layer| layer.kind == Layer::BASE64 && layer.depth < 2);
-    if encodings.count() == 2
-        && decoded.layers.get(1).is_some_and(|layer| layer.kind == Layer::BASE64)
-    {
+    let outermost = decoded.layers.iter().take(2).map(|layer| layer.kind.as_str());
+    if outermost.eq([Layer::BASE64; 2]) {
         let message = "this user-data is in base64 twice, and the provider undoes that once";
         let help = "give base64 only to a field that asks for it, such as `user_data_base64`";
         cx.report(Diagnostic::error(Code::DROPPED_AT_BOOT, Span::NONE, message).help(help));

@@ -77,3 +77,11 @@ fn size_is_an_error_once_the_provider_is_known() {
     let unknown = project.ucc(["check", "big"]);
     assert_eq!((unknown.status, unknown.codes()), (0, vec!["over-limit"]));
 }
+
+#[test]
+fn two_parts_in_base64_are_not_base64_twice() {
+    let script = BASE64_STANDARD.encode("#!/bin/sh\n");
+    let parts = ["a", "b"].map(|name| ("text/x-shellscript", name, script.as_str()));
+    let encoded = "Content-Transfer-Encoding: base64\nContent-Disposition";
+    passes(&archive(&parts).replace("Content-Disposition", encoded));
+}
