@@ -169,7 +169,7 @@ fn add_user(item: &Node, machine: &mut Machine) -> Result<(), Misfit> {
     if let Value::Map(entries) = &mut item.value {
         entries.iter_mut().for_each(|entry| entry.key.value = entry.key.replace('-', "_"));
     }
-    if item.get("name").and_then(string).is_none_or(is_default) {
+    if item.get("name").is_none_or(|name| string(name).is_some_and(is_default)) {
         machine.drops_default_user = false;
         return match item.entries() {
             [only] if *only.key == "name" => Ok(()),

@@ -145,3 +145,9 @@ fn a_spec_is_told_from_other_yaml_by_its_keys() {
     assert!(run.text().contains("step packages"));
     inspect("packages: [jq]\npackage_update: true\n", &[]).refused("not-user-data");
 }
+
+#[test]
+fn a_user_whose_name_is_not_text_is_still_shown() {
+    let found = super::report("#cloud-config\nusers: [{name: 1234}, {name: ops}]\n");
+    assert_eq!(found["settings"], serde_json::json!({"users": [{"name": 1234}]}));
+}
