@@ -75,8 +75,7 @@ fn is_refused(c: char) -> bool {
 fn unreadable_scalar(node: &Node) -> Option<Span> {
     match &node.value {
         Value::Scalar(text, Style::Plain) => {
-            let is_bad_date = date(text)
-                .is_some_and(|(month, day)| !(1..=12).contains(&month) || !(1..=31).contains(&day));
+            let is_bad_date = date(text).is_some_and(|date| !is_in_calendar(date));
             (matches!(text.as_str(), "=" | "<<") || text.contains('\t') || is_bad_date)
                 .then_some(node.span)
         }
@@ -90,8 +89,8 @@ pub(crate) fn is_date(text: &str) -> bool {
     date(text).is_some()
 }
 
-/// The month and day of what looks like `2024-01-02`.
-fn date(text: &str) -> Option<(u8, u8)> {
+/// The year, month and day of what looks like `2024-01-02`.
+fn date(text: &str) -> Option<(u16, u8, u8)> {
     let fits = |(at, byte): (usize, u8)| match at {
         4 | 7 => byte == b'-',
         _ => byte.is_ascii_digit(),
@@ -99,7 +98,18 @@ fn date(text: &str) -> Option<(u8, u8)> {
     if text.len() != 10 || !text.bytes().enumerate().all(fits) {
         return None;
     }
-    Some((text[5..7].parse().ok()?, text[8..].parse().ok()?))
+    Some((text[..4].parse().ok()?, text[5..7].parse().ok()?, text[8..].parse().ok()?))
+}
+
+/// Whether Python has such a date.
+fn is_in_calendar((year, month, day): (u16, u8, u8)) -> bool {
+    let is_leap_year = year % 4 == 0 && (year % 100 != 0 || year % 400 == 0);
+    let days = match month {
+        2 => 28 + u8::from(is_leap_year),
+        4 | 6 | 9 | 11 => 30,
+        _ => 31,
+    };
+    year > 0 && (1..=12).contains(&month) && (1..=days).contains(&day)
 }
 
 /// The text of a scalar that cloud-init takes for a string.

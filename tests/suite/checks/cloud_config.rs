@@ -109,3 +109,13 @@ fn one_mistake_does_not_hide_the_next() {
     ];
     finds_in_config(body, &expected);
 }
+
+#[test]
+fn a_date_that_does_not_exist_drops_the_config() {
+    let expiring =
+        |date| format!("#cloud-config\nusers: [default, {{name: ops, expiredate: {date}}}]\n");
+    for date in ["2025-06-31", "2025-02-29", "2100-02-29", "2025-13-01", "0000-01-01"] {
+        finds(&expiring(date), &[&format!("error[dropped-at-boot] {date}")]);
+    }
+    finds(&expiring("2028-02-29"), &["warning[wrong-type] 2028"]);
+}
