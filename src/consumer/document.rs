@@ -134,7 +134,7 @@ pub(super) fn bytes(node: &Node) -> Option<Vec<u8>> {
 }
 
 /// What Python's `str` makes of a scalar: `0644` is `420`, and `yes` is `True`.
-pub(super) fn python_text(node: &Node) -> Option<String> {
+pub(crate) fn python_text(node: &Node) -> Option<String> {
     match typed::to_json(node) {
         Json::Null => Some("None".into()),
         Json::Bool(value) => Some(if value { "True" } else { "False" }.into()),
@@ -145,7 +145,7 @@ pub(super) fn python_text(node: &Node) -> Option<String> {
 }
 
 /// Whether cloud-init takes `node` for yes.
-pub(super) fn is_true(node: &Node) -> bool {
+pub(crate) fn is_true(node: &Node) -> bool {
     let text = python_text(node).unwrap_or_default();
     ["true", "1", "on", "yes"].contains(&text.trim().to_lowercase().as_str())
 }

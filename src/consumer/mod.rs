@@ -28,7 +28,7 @@ mod units;
 
 pub(crate) use cloud_config::{FILE_KEYS, absolute};
 pub(crate) use cloud_init::RUNCMD;
-pub(crate) use document::is_date;
+pub(crate) use document::{is_date, is_true, python_text};
 pub(crate) use extras::{absorb_packages, absorb_settings, absorb_steps, encoded_secret};
 pub(crate) use ignition::machine::resource;
 pub(crate) use model::{Decoded, Irregularity, Layer, Leftovers, Loss, LossKind, Part, Piece, Run};

@@ -1,16 +1,15 @@
 //! Words of a command in list form that YAML turns into something else, or that need a shell.
 
-use serde_json::Value as Json;
-
 use super::items;
 use crate::base::context::Context;
 use crate::base::diagnostic::{Code, Diagnostic};
 use crate::base::path;
 use crate::check::commands;
+use crate::consumer::python_text;
 use crate::model::target::System;
 use crate::syntax::schema::Text;
 use crate::syntax::shell;
-use crate::syntax::yaml::{Node, Value, typed};
+use crate::syntax::yaml::{Node, Value};
 
 pub(super) fn check(config: &Node, os: Option<&System>, cx: &mut Context) {
     let commands = ["runcmd", "bootcmd"].into_iter().flat_map(|key| items(config, key));
@@ -26,14 +25,8 @@ pub(super) fn check(config: &Node, os: Option<&System>, cx: &mut Context) {
         unread(&Vec::from_iter(words.iter().filter_map(Node::spanned)), os, cx);
         for word in words {
             let Value::Scalar(text, _) = &word.value else { continue };
-            let arrives = match typed::to_json(word) {
-                Json::Null => "None".to_owned(),
-                Json::Bool(value) => if value { "True" } else { "False" }.to_owned(),
-                Json::Number(number) => number.to_string(),
-                _ => continue,
-            };
-            if arrives != *text {
-                let message = format!("the command gets `{arrives}` for this word");
+            if let Some(received) = python_text(word).filter(|received| received != text) {
+                let message = format!("the command gets `{received}` for this word");
                 let warning = Diagnostic::warning(Code::COMMAND_NOT_TEXT, word.span, message);
                 cx.report(warning.help(format!("put it in quotes: '{text}'")));
             }

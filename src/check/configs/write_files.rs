@@ -12,6 +12,7 @@ use crate::check::excerpt::has_placeholder;
 use crate::check::script::Stage;
 use crate::check::subject::Subject;
 use crate::check::users::{is_default_user, is_stock_account};
+use crate::consumer;
 use crate::model::target::System;
 use crate::syntax::yaml::{Node, typed};
 
@@ -48,8 +49,7 @@ pub(super) fn check(subject: &Subject, cx: &mut Context) {
 }
 
 fn is_deferred(file: &Node, os: Option<&System>) -> bool {
-    let defers = file.get("defer").and_then(Node::as_str).map(str::to_lowercase);
-    can_defer(os) && defers.is_some_and(|it| typed::boolean(&it) == Some(true))
+    can_defer(os) && file.get("defer").is_some_and(consumer::is_true)
 }
 
 fn can_defer(os: Option<&System>) -> bool {

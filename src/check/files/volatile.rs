@@ -10,9 +10,9 @@ use crate::check::commands::first_reboot;
 use crate::check::excerpt::is_users;
 use crate::check::script::{Script, Stage};
 use crate::check::subject::Subject;
+use crate::consumer::is_true;
 use crate::model::machine::Action;
 use crate::syntax::shell::Command;
-use crate::syntax::yaml::typed;
 
 /// Programs that do not need what they name to exist.
 const INDIFFERENT: [&str; 10] =
@@ -40,8 +40,8 @@ pub(super) fn check(subject: &Subject, cx: &mut Context) {
 }
 
 fn after_package_reboot(subject: &Subject, written: &Written, cx: &mut Context) {
-    let switches = subject.configs.iter().filter_map(|it| it.get("package_reboot_if_required"));
-    if switches.filter_map(|node| typed::boolean(node.as_str()?)).any(|is_on| is_on) {
+    let mut flags = subject.configs.iter().filter_map(|it| it.get("package_reboot_if_required"));
+    if flags.any(is_true) {
         let mut gone = written.clone();
         for (script, command) in subject.bootstrap_commands() {
             report_use(script, command, &mut gone, "an upgrade may reboot before this runs", cx);

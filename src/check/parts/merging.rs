@@ -10,12 +10,13 @@ use crate::base::diagnostic::{Code, Diagnostic};
 use crate::base::path;
 use crate::base::source::Span;
 use crate::consumer::content_type as kind;
+use crate::consumer::is_true;
 use crate::consumer::merge::{self, Lost};
 use crate::consumer::merge_rule::{RULE_KEYS, Rule};
 use crate::model::machine::{Machine, Part, Phase, Unit};
 use crate::model::reserved;
 use crate::syntax::schema::Text;
-use crate::syntax::yaml::{Node, typed};
+use crate::syntax::yaml::Node;
 
 pub(super) fn check(machine: &Machine, cx: &mut Context) {
     let mut documents = Vec::new();
@@ -126,7 +127,7 @@ fn check_files(machine: &Machine, merged: &Node, cx: &mut Context) {
     let mut written: BTreeMap<String, Span> =
         own.chain(unit_files).map(|it| (it.value, it.span)).collect();
     for entry in merged.get("write_files").map(Node::items).unwrap_or_default() {
-        let appends = entry.get("append").is_some_and(|append| typed::to_json(append) == true);
+        let appends = entry.get("append").is_some_and(is_true);
         let Some(path) = entry.get("path").and_then(Node::spanned).filter(|_| !appends) else {
             continue;
         };

@@ -119,3 +119,12 @@ fn a_date_that_does_not_exist_drops_the_config() {
     }
     finds(&expiring("2028-02-29"), &["warning[wrong-type] 2028"]);
 }
+
+#[test]
+fn a_flag_is_true_wherever_cloud_init_takes_it_for_true() {
+    let deferred = "users: [default, ops]\nwrite_files: [{path: /a, owner: ops, defer: 1}]\n";
+    finds_in_config(deferred, &["warning[wrong-type] 1"]);
+    let appended = "#cloud-config\nwrite_files: [{path: /a, content: b, append: 'true'}]";
+    let spec = file("/a", "a") + &part("text/cloud-config", appended);
+    finds(&spec, &["warning[wrong-type] 'true'"]);
+}
