@@ -44,6 +44,6 @@ fn shows_secret(command: &Command, cx: &Context) -> bool {
         || command.assignments.iter().chain(&command.words).any(|word| {
             let expanded = word.value.split('$').skip(1);
             expanded.map(|it| leading_name(it.trim_start_matches('{'))).any(is_secret_name)
-                || !cx.secrets.find(&word.value).is_empty()
+                || !cx.secrets.find_even_if_shown(&word.value).is_empty()
         })
 }

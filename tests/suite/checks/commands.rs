@@ -111,3 +111,9 @@ fn a_proxy_that_spares_only_localhost() {
     finds(&environment("localhost,127.0.0.1"), &["warning[proxy-takes-all] localhost"]);
     passes(&environment("localhost,169.254.169.254,.svc"));
 }
+
+#[test]
+fn a_traced_secret_is_reported_even_if_secrets_are_shown() {
+    let script = runcmd(&["set -x", "join abcdef.0123456789abcdef"]);
+    finds_with(&script, &["--show-secrets"], &["warning[traced-secret] join"]);
+}
