@@ -100,7 +100,7 @@ pub(super) fn unwrap(input: &Input, reader: &mut Reader) -> Option<Payload> {
         let Found::Payload(kind) = found else {
             return reader.cx.fail(not_user_data(&input.name, &shown, start));
         };
-        if !bytes.starts_with(&text.as_bytes()[..text.len().min(2)]) {
+        if encoding_rs::Encoding::for_bom(&bytes).is_some() {
             let help = "save it as UTF-8 without a byte-order mark";
             errors.push(("it is saved as UTF-16 or with a byte-order mark", help));
         }

@@ -85,3 +85,8 @@ fn two_parts_in_base64_are_not_base64_twice() {
     let encoded = "Content-Transfer-Encoding: base64\nContent-Disposition";
     passes(&archive(&parts).replace("Content-Disposition", encoded));
 }
+
+#[test]
+fn a_leading_carriage_return_is_no_byte_order_mark() {
+    passes("\r#cloud-config\rhostname: a\r");
+}
