@@ -5,6 +5,7 @@ use crate::base::context::Context;
 use crate::base::diagnostic::{Code, Diagnostic};
 use crate::base::source::Span;
 use crate::check::subject::Subject;
+use crate::syntax::shell::Command;
 
 /// The verbs of `systemctl` that fail for a unit which does not exist.
 const VERBS: &[&str] =
@@ -13,19 +14,17 @@ const VERBS: &[&str] =
 pub(super) fn check(subject: &Subject, cx: &mut Context) {
     let Some(os) = subject.setting.os else { return };
     for (absent, own) in &os.unit_names.0 {
-        let unit = subject.units.iter().find(|(name, _)| **name == **absent).map(|(_, unit)| unit);
+        let unit = subject.units.get(absent);
         if unit.is_some_and(|unit| unit.own_file().is_some()) {
             continue;
         }
         let mut places: Vec<Span> = unit.and_then(|unit| unit.enabled).into_iter().collect();
-        for (script, command) in subject.commands().filter(|(_, it)| it.is("systemctl", VERBS)) {
-            // A script that names both is ready for either.
-            let names = |name: &str| command.operands().any(|it| full_name(it) == name);
-            let is_ready =
-                script.commands().any(|it| it.operands().any(|it| full_name(it) == *own));
-            if names(absent) && !is_ready {
-                places.push(script.at(&command.range, cx));
-            }
+        // A script that names both is ready for either.
+        let scripts = subject.scripts.iter();
+        for script in scripts.filter(|script| !script.commands().any(|it| names_unit(it, own))) {
+            let calls = script.commands().filter(|it| it.is("systemctl", VERBS));
+            let failing = calls.filter(|it| names_unit(it, absent));
+            places.extend(failing.map(|command| script.at(&command.range, cx)));
         }
         for place in places {
             let message = format!("`{}` has no unit `{absent}`", os.name);
@@ -34,4 +33,8 @@ pub(super) fn check(subject: &Subject, cx: &mut Context) {
             );
         }
     }
+}
+
+fn names_unit(command: &Command, name: &str) -> bool {
+    command.operands().any(|operand| full_name(operand) == name)
 }

@@ -102,3 +102,9 @@ fn waiting_for_what_waits_for_us() {
     finds_in_config("bootcmd: [systemctl restart docker]", &["warning[boot-deadlock] systemctl"]);
     finds_in_config("bootcmd: [systemctl restart systemd-networkd]", &[]);
 }
+
+#[test]
+fn a_long_script_is_searched_once_for_a_units_other_name() {
+    let script = format!("#!/bin/bash\n{}", "systemctl start a\n".repeat(20_000));
+    finds_with(&script, &["--os", "ubuntu-24.04", "--limit", "1000000"], &[]);
+}
