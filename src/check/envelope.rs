@@ -54,9 +54,7 @@ fn is_for_another_reader(loss: &Loss, parts: &[Part]) -> bool {
 }
 
 pub(super) fn check(decoded: &Decoded, cx: &mut Context) {
-    let scripts =
-        decoded.parts.iter().filter(|it| !it.is_dropped && it.content_type.starts_with(SCRIPT));
-    for part in scripts.clone().filter(|part| !part.text.starts_with("#!")) {
+    for part in decoded.scripts().filter(|part| !part.text.starts_with("#!")) {
         let text = Excerpt::of(&part.text);
         let error = first_line(&text, Severity::Error, cx).unwrap_or_else(|| {
             let at = text.place(part.text.trim().lines().next().unwrap_or(&part.text), cx);
@@ -69,7 +67,7 @@ pub(super) fn check(decoded: &Decoded, cx: &mut Context) {
         });
         cx.report(error);
     }
-    let scripts: Vec<_> = scripts.filter(|part| part.content_type == SCRIPT).collect();
+    let scripts: Vec<_> = decoded.scripts().filter(|part| part.content_type == SCRIPT).collect();
     // Unnamed parts, and names that start with numbers of one width, are in a deliberate order.
     let is_reversed = |pair: &&[&Part]| {
         let [first, second] = [0, 1].map(|index| file_name(&pair[index].name));

@@ -5,7 +5,7 @@ use crate::base::context::Context;
 use crate::base::diagnostic::{Code, Diagnostic};
 use crate::base::source::{FileId, Span};
 use crate::consumer::Decoded;
-use crate::consumer::content_type::{JINJA_HEADER, SCRIPT};
+use crate::consumer::content_type::JINJA_HEADER;
 use crate::syntax::schema::Text;
 
 const CLOUD_CONFIG: &str = "#cloud-config";
@@ -57,9 +57,7 @@ pub(crate) fn missing_marker(file: FileId, cx: &mut Context) {
 }
 
 pub(super) fn scripts(decoded: &Decoded, cx: &mut Context) {
-    let parts =
-        decoded.parts.iter().filter(|it| !it.is_dropped && it.content_type.starts_with(SCRIPT));
-    for part in parts.filter(|part| part.text.starts_with("#!")) {
+    for part in decoded.scripts().filter(|part| part.text.starts_with("#!")) {
         config_as_script(&part.text, cx).into_iter().for_each(|error| cx.report(error));
     }
 }

@@ -91,3 +91,12 @@ impl<'a> Script<'a> {
         })
     }
 }
+
+/// Whether `program` is `sh` rather than bash. `None` if it is neither.
+pub(super) fn is_sh(program: &str) -> Option<bool> {
+    match program {
+        "sh" | "dash" => Some(true),
+        "bash" => Some(false),
+        _ => None,
+    }
+}

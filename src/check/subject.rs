@@ -1,9 +1,9 @@
 //! Everything that the checks look at, gathered and parsed once.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::excerpt::{Excerpt, is_users};
-use super::script::{Script, Stage};
+use super::script::{Script, Stage, is_sh};
 use super::units::model::Units;
 use crate::base::context::Context;
 use crate::base::diagnostic::{Code, Diagnostic, Severity};
@@ -12,7 +12,7 @@ use crate::consumer::content_type::{BOOTHOOK, JINJA, JINJA_HEADER, SCRIPT};
 use crate::model::machine::{File, Machine, Part, Step, User, runner_unit};
 use crate::model::target::{Format, System};
 use crate::model::texts::Role;
-use crate::syntax::shell::Command;
+use crate::syntax::shell::{self, Command};
 use crate::syntax::yaml::Node;
 
 /// Bytes of shell that are read for one machine. No provider's user-data comes near it.
@@ -119,12 +119,7 @@ impl<'a> Subject<'a> {
         // A shell that is named on the command line overrides the file's own first line.
         let mut calls = BTreeMap::new();
         for (script, command) in self.bootstrap_commands() {
-            let shell = match command.program() {
-                _ if command.has("-c") => None,
-                "sh" | "dash" => Some(true),
-                "bash" => Some(false),
-                _ => None,
-            };
+            let shell = is_sh(command.program()).filter(|_| !command.has("-c"));
             calls.extend(command.script().map(|path| (path.to_owned(), (shell, script.is_sh))));
         }
         for index in 0..self.contents.len() {
@@ -205,13 +200,16 @@ impl<'a> Subject<'a> {
     pub fn bootstrap_commands(&self) -> impl Iterator<Item = (&Script<'a>, &Command)> {
         self.commands().filter(|(script, _)| script.is_bootstrap())
     }
+
+    /// The operands of all boot commands. An account that is named there may exist before
+    /// cloud-init makes any.
+    pub fn boot_operands(&self) -> BTreeSet<&str> {
+        let early = self.commands().filter(|(script, _)| script.stage == Stage::Boot);
+        early.flat_map(|(_, command)| command.operands()).collect()
+    }
 }
 
-/// Whether the `#!` line of `text` names `sh` rather than bash. Nothing for another language.
+/// Whether the `#!` line of `text` names `sh` rather than bash. `None` for another language.
 fn runs_under_sh(text: &str) -> Option<bool> {
-    match crate::syntax::shell::interpreter(text).next()? {
-        "sh" | "dash" => Some(true),
-        "bash" => Some(false),
-        _ => None,
-    }
+    is_sh(shell::interpreter(text).next()?)
 }

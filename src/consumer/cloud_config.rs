@@ -120,7 +120,7 @@ fn file(item: &Node, (content, is_encoded): (Spanned<Vec<u8>>, bool)) -> Result<
     file.content = content;
     file.literal = is_encoded && file.text().is_some_and(crate::syntax::jinja::has_tag);
     file.append = item.get("append").is_some_and(is_true);
-    if let Some(mode) = fields::field(item, "permissions", "a mode", mode)? {
+    if let Some(mode) = fields::field(item, "permissions", "a mode", file_mode)? {
         // cloud-init takes a mode of zero for none.
         file.mode = mode.map(|mode| if mode == 0 { FILE_MODE } else { mode });
     }
@@ -130,8 +130,9 @@ fn file(item: &Node, (content, is_encoded): (Spanned<Vec<u8>>, bool)) -> Result<
     Ok(file)
 }
 
-/// Text is octal, and a number is taken as it is, so a bare `644` is 01204.
-fn mode(node: &Node) -> Option<u32> {
+/// The mode in `permissions`. Text is octal, and a number is taken as it is, so a bare `644` is
+/// 01204.
+pub(crate) fn file_mode(node: &Node) -> Option<u32> {
     let mode = match typed::to_json(node) {
         Json::String(text) => {
             let digits = text.trim();

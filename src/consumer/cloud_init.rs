@@ -157,8 +157,7 @@ pub(super) fn unmerged(parts: &[Part], has_runcmd: bool) -> Vec<machine::Part> {
 }
 
 pub(crate) fn whole(part: &Part, phase: Phase) -> machine::Part {
-    let type_span = part.declared_type.as_ref().map_or(part.name.span, |declared| declared.span);
-    let content_type = type_span.with(part.content_type.clone());
+    let content_type = part.type_span().with(part.content_type.clone());
     let config = part_config(part, part.config.clone());
     machine::Part {
         name: part.name.clone(),

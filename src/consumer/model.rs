@@ -1,5 +1,6 @@
 //! What decoding finds in user-data.
 
+use super::content_type::SCRIPT;
 use crate::base::diagnostic::{Code, Diagnostic, Severity};
 use crate::base::source::{Span, Spanned};
 use crate::model::machine::{File, Machine};
@@ -52,6 +53,11 @@ impl Decoded {
     /// Bytes of payload, as a provider counts them: inside any base64 or JSON of the transport.
     pub fn size(&self) -> usize {
         self.layers.iter().find(|layer| !layer.is_transport()).map_or(0, |layer| layer.size)
+    }
+
+    /// The parts that cloud-init runs as scripts, in any stage.
+    pub fn scripts(&self) -> impl Iterator<Item = &Part> {
+        self.parts.iter().filter(|part| !part.is_dropped && part.content_type.starts_with(SCRIPT))
     }
 
     /// `machine` and `unmatched` together, so that a review misses nothing.
@@ -116,6 +122,13 @@ pub(crate) struct Part {
     pub config: Option<Node>,
     /// cloud-init skips it, or gives up on it. One of the losses says why.
     pub is_dropped: bool,
+}
+
+impl Part {
+    /// The place of its declared type, or else of its name.
+    pub fn type_span(&self) -> Span {
+        self.declared_type.as_ref().map_or(self.name.span, |declared| declared.span)
+    }
 }
 
 /// Something that runs on the node.

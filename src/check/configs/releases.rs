@@ -64,7 +64,6 @@ pub(super) fn check(config: &Node, os: &System, cx: &mut Context) {
 }
 
 pub(crate) fn part(part: &Part, os: &System) -> Option<Diagnostic> {
-    let span = part.declared_type.as_ref().map_or(part.name.span, |declared| declared.span);
     let (since, fate, help) = match part.content_type.as_str() {
         kind if kind.starts_with("text/x-shellscript-per-") => (
             Version::series(22, 1),
@@ -76,7 +75,7 @@ pub(crate) fn part(part: &Part, os: &System) -> Option<Diagnostic> {
         }
         _ => return None,
     };
-    finding((span, since, fate, help), os).map(|it| fatal(it, os))
+    finding((part.type_span(), since, fate, help), os).map(|it| fatal(it, os))
 }
 
 fn finding((span, since, fate, help): Form, os: &System) -> Option<Diagnostic> {

@@ -8,7 +8,6 @@ use crate::base::context::Context;
 use crate::base::diagnostic::{Code, Diagnostic, Severity};
 use crate::base::source::Span;
 use crate::check::excerpt::has_placeholder;
-use crate::check::script::Stage;
 use crate::check::subject::Subject;
 use crate::check::users::{is_default_user, is_stock_account, refused_name};
 use crate::consumer::is_date;
@@ -21,8 +20,7 @@ const PASSWORDS: [&str; 3] = ["passwd", "hashed_passwd", "plain_text_passwd"];
 
 pub(super) fn check(subject: &Subject, cx: &mut Context) {
     let os = subject.setting.os;
-    let early = subject.commands().filter(|(script, _)| script.stage == Stage::Boot);
-    let made_early: BTreeSet<_> = early.flat_map(|(_, command)| command.operands()).collect();
+    let made_early = subject.boot_operands();
     let declared = subject.configs.iter().filter_map(|config| config.get("groups"));
     let mut groups: BTreeSet<&str> = declared.flat_map(listed).collect();
     let mut ids = BTreeMap::new();

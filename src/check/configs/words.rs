@@ -4,7 +4,7 @@ use super::items;
 use crate::base::context::Context;
 use crate::base::diagnostic::{Code, Diagnostic};
 use crate::base::path;
-use crate::check::commands;
+use crate::check::{commands, script};
 use crate::consumer::python_text;
 use crate::model::target::System;
 use crate::syntax::schema::Text;
@@ -40,10 +40,6 @@ const OPERATORS: [&str; 10] = ["|", "||", "&&", "&", ";", ">", ">>", "<", "2>", 
 const INTERPRETERS: &str = "eval ssh watch find tmux screen tr cut awk sed grep expr test [ paste sort \
     column printf su runuser at";
 
-fn is_shell(word: &Text) -> bool {
-    shell::is_shell(path::name(word))
-}
-
 /// cloud-init quotes each word of a list, so no shell reads what is inside one.
 fn unread(words: &[Text], os: Option<&System>, cx: &mut Context) {
     let warning = |word: &Text, message: String, help: &str| {
@@ -59,8 +55,10 @@ fn unread(words: &[Text], os: Option<&System>, cx: &mut Context) {
             return cx.report(warning(program, message, as_text));
         }
     }
-    if let Some(at) =
-        words.iter().position(is_shell).filter(|at| *at == 0 || words[*at..].len() > 2)
+    if let Some(at) = words
+        .iter()
+        .position(|word| shell::is_shell(word))
+        .filter(|at| *at == 0 || words[*at..].len() > 2)
     {
         let (shell, rest) = (&words[at], &words[at + 1..]);
         let options = rest.iter().take_while(|word| word.starts_with('-') || ***word == "pipefail");
@@ -78,7 +76,7 @@ fn unread(words: &[Text], os: Option<&System>, cx: &mut Context) {
                 return cx.report(warning(extra, message, "join the command into one quoted word"));
             }
             [text, ..] if has_text => {
-                let is_sh = matches!(path::name(shell), "sh" | "dash");
+                let is_sh = script::is_sh(path::name(shell)) == Some(true);
                 return commands::inline(text, is_sh, os, cx);
             }
             _ => {}

@@ -2,19 +2,16 @@
 
 use std::collections::BTreeSet;
 
-use serde_json::Value as Json;
-
 use super::{accounts, items};
 use crate::base::context::Context;
 use crate::base::diagnostic::{Code, Diagnostic, Severity};
 use crate::base::path;
 use crate::check::excerpt::has_placeholder;
-use crate::check::script::Stage;
 use crate::check::subject::Subject;
 use crate::check::users::{is_default_user, is_stock_account};
 use crate::consumer;
 use crate::model::target::System;
-use crate::syntax::yaml::{Node, typed};
+use crate::syntax::yaml::Node;
 
 const LATER_FILES: &str = "cloud-init then skips every later file";
 
@@ -24,8 +21,7 @@ pub(super) fn check(subject: &Subject, cx: &mut Context) {
         subject.configs.iter().flat_map(|it| accounts::names(it)).collect();
     new.extend(subject.users().map(|user| user.name.as_str()));
     new.retain(|name| !is_stock_account(name, os));
-    let early = subject.commands().filter(|(script, _)| script.stage == Stage::Boot);
-    let made_early: BTreeSet<_> = early.flat_map(|(_, command)| command.operands()).collect();
+    let made_early = subject.boot_operands();
     new.retain(|name| !made_early.contains(name));
     let commands = subject.configs.iter().flat_map(|config| items(config, "runcmd"));
     let mut words = commands.flat_map(Node::items).filter_map(Node::as_str);
@@ -125,17 +121,13 @@ fn path(file: &Node) -> Option<Diagnostic> {
 fn mode(file: &Node, keeps_special_bits: bool) -> Option<Diagnostic> {
     let node = file.get("permissions")?;
     let text = node.as_str().filter(|text| !has_placeholder(text))?;
-    let mode = match typed::to_json(node) {
-        Json::Number(number) => number.as_u64(),
-        _ => u64::from_str_radix(text.trim().trim_start_matches("0o"), 8).ok(),
-    };
-    let (message, help) = match mode {
+    let (message, help) = match consumer::file_mode(node) {
         Some(0) => ("cloud-init takes a mode of 0 for none, and leaves 0644", "use `\"0400\"`"),
-        Some(0o2000..=0o7777) if mode? & 0o100 != 0 && !keeps_special_bits => {
+        Some(mode @ 0o2000..) if mode & 0o100 != 0 && !keeps_special_bits => {
             ("before 25.3, cloud-init loses setuid and setgid", "`chmod` the file in `runcmd`")
         }
-        Some(0..=0o7777) => return None,
-        _ => {
+        Some(_) => return None,
+        None => {
             let message = format!("`{text}` is not a file mode, so cloud-init leaves 0644");
             let error = Diagnostic::error(Code::IMPLAUSIBLE_MODE, node.span, message);
             return Some(error.help("write octal digits in quotes, such as `\"0644\"`"));

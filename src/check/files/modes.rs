@@ -6,6 +6,7 @@ use crate::base::path;
 use crate::base::source::Span;
 use crate::check::excerpt::is_users;
 use crate::check::subject::Subject;
+use crate::check::users::is_sudoers;
 use crate::model::machine::{FILE_MODE, File};
 
 /// The modes that people mean, to tell what a mix-up of decimal and octal was meant to be.
@@ -88,7 +89,7 @@ fn exposed(file: &File, keeps_mode: bool) -> Option<Diagnostic> {
 /// The usual mode of a file that not every user may read.
 fn private_mode(path: &str) -> Option<&'static str> {
     let name = path::name(path);
-    if path == "/etc/sudoers" || path::is_within(path, "/etc/sudoers.d") {
+    if is_sudoers(path) {
         Some("0440")
     } else if matches!(path, "/etc/shadow" | "/etc/gshadow") {
         Some("0640")

@@ -10,9 +10,10 @@ use crate::base::diagnostic::{Code, Diagnostic, Severity};
 use crate::base::path;
 use crate::check::excerpt::has_placeholder;
 use crate::check::files::implausible;
-use crate::check::users;
+use crate::check::{unexpanded, users};
 use crate::consumer;
-use crate::consumer::ignition::{keys, validate};
+use crate::consumer::ignition::keys;
+use crate::consumer::ignition::validate::{self, items};
 use crate::model::target::System;
 use crate::syntax::schema::Text;
 use crate::syntax::yaml::Node;
@@ -58,10 +59,6 @@ pub(super) fn resources_and_paths(
     found
 }
 
-fn items<'a>(node: &'a Node, path: &str) -> &'a [Node] {
-    node.at(path).and_then(Node::as_list).unwrap_or_default()
-}
-
 fn text(item: &Node, path: &str) -> Option<Text> {
     item.at(path)?.spanned()
 }
@@ -79,7 +76,7 @@ fn too_new(config: &Node, os: Option<&System>) -> Option<Diagnostic> {
 fn data(resource: &Node, budget: &mut Budget) -> Option<Diagnostic> {
     let source = text(resource, "source")?;
     if !source.starts_with("data:") {
-        return crate::check::unexpanded::in_text(&source, "Ignition");
+        return unexpanded::in_text(&source, "Ignition");
     }
     let bytes = match consumer::resource(resource, budget) {
         Ok(bytes) => bytes?.value,

@@ -88,8 +88,8 @@ fn broken_yaml(text: &Excerpt, cx: &mut Context) {
 
 /// Checks the texts of a machine with `jinja: true`, which end up in one template.
 pub(super) fn lowered(texts: &[Excerpt], cx: &mut Context) {
-    // The compiler shields `${#`. A block may start in one text and end in another.
-    let shielded: Vec<_> = texts.iter().map(|it| it.text.replace("${#", "$__")).collect();
+    let shielded: Vec<_> = texts.iter().map(|it| shielded(it.text)).collect();
+    // A block may start in one text and end in another, so they are parsed together first.
     let is_sound = parse(&shielded.join("\n")).is_none();
     let pairs = texts.iter().zip(&shielded).filter(|(it, _)| !is_sound || !it.text.contains("{%"));
     // A file that ucc writes from a block has one place for all of it, and its values have their own.
@@ -101,6 +101,11 @@ pub(super) fn lowered(texts: &[Excerpt], cx: &mut Context) {
     {
         unknown_names(texts, cx);
     }
+}
+
+/// `text` without the `${#` that the compiler hides from jinja. Offsets stay the same.
+pub(super) fn shielded(text: &str) -> String {
+    text.replace("${#", "$__")
 }
 
 /// Reports the syntax error of `template`, which has the offsets of `text`. True if it has one.

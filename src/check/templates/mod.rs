@@ -26,7 +26,7 @@ pub(super) fn part(content_type: &str, text: &Text, cx: &mut Context) {
 /// Checks each value of a block that ucc writes out as one file, where its places are lost.
 pub(super) fn values(block: &Node, cx: &mut Context) {
     if let Some(text) = block.as_str().filter(|text| !text.contains("{%")) {
-        jinja::syntax(&Excerpt::new(text, block.span), &text.replace("${#", "$__"), cx);
+        jinja::syntax(&Excerpt::new(text, block.span), &jinja::shielded(text), cx);
     }
     let inner = block.entries().iter().map(|entry| &entry.value);
     inner.chain(block.as_list().unwrap_or_default()).for_each(|node| values(node, cx));

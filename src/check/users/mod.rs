@@ -51,10 +51,14 @@ pub(super) fn check(subject: &Subject, cx: &mut Context) {
         let path = content.file.path.as_str();
         if path.contains("/.ssh/authorized_keys") {
             ssh_keys(&content.excerpt, cx);
-        } else if path == "/etc/sudoers" || path::is_within(path, "/etc/sudoers.d") {
+        } else if is_sudoers(path) {
             sudo::file(&content.excerpt, cx);
         }
     }
+}
+
+pub(super) fn is_sudoers(path: &str) -> bool {
+    path == "/etc/sudoers" || path::is_within(path, "/etc/sudoers.d")
 }
 
 /// Whether the stock image of `os`, or else of any system, has a user or group of this name.

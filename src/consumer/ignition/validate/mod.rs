@@ -10,6 +10,7 @@ mod url;
 mod verdict;
 
 pub(crate) use resources::each as resources;
+pub(crate) use verdict::items;
 
 use self::verdict::Verdict;
 use super::keys::{self, EXPERIMENTAL, LATEST};

@@ -39,7 +39,7 @@ impl Verdict {
 }
 
 /// The items of the list at a path of keys.
-pub(super) fn items<'a>(node: &'a Node, path: &str) -> &'a [Node] {
+pub(crate) fn items<'a>(node: &'a Node, path: &str) -> &'a [Node] {
     node.at(path).and_then(Node::as_list).unwrap_or_default()
 }
 
