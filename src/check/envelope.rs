@@ -10,8 +10,7 @@ use crate::base::source::Span;
 use crate::consumer::content_type::{self, CLOUD_CONFIG, EKS_NODE, SCRIPT, file_name};
 use crate::consumer::{Decoded, Irregularity, Layer, Loss, LossKind, Part};
 use crate::model::options::Options;
-use crate::model::target::Channel;
-use crate::model::target::Provider;
+use crate::model::target::{Channel, Provider};
 
 /// What the decoder found to be lost of `parts`, as diagnostics.
 pub(super) fn losses(losses: &[Loss], parts: &[Part]) -> Vec<Diagnostic> {
@@ -54,6 +53,12 @@ fn is_for_another_reader(loss: &Loss, parts: &[Part]) -> bool {
 }
 
 pub(super) fn check(decoded: &Decoded, cx: &mut Context) {
+    missing_shebangs(decoded, cx);
+    script_order(decoded, cx);
+    double_base64(decoded, cx);
+}
+
+fn missing_shebangs(decoded: &Decoded, cx: &mut Context) {
     for part in decoded.scripts().filter(|part| !part.text.starts_with("#!")) {
         let text = Excerpt::of(&part.text);
         let error = first_line(&text, Severity::Error, cx).unwrap_or_else(|| {
@@ -67,6 +72,9 @@ pub(super) fn check(decoded: &Decoded, cx: &mut Context) {
         });
         cx.report(error);
     }
+}
+
+fn script_order(decoded: &Decoded, cx: &mut Context) {
     let scripts: Vec<_> = decoded.scripts().filter(|part| part.content_type == SCRIPT).collect();
     // Unnamed parts, and names that start with numbers of one width, are in a deliberate order.
     let is_reversed = |pair: &&[&Part]| {
@@ -83,6 +91,9 @@ pub(super) fn check(decoded: &Decoded, cx: &mut Context) {
                 .help("start the names with numbers of one width, such as `01-` and `02-`"),
         );
     }
+}
+
+fn double_base64(decoded: &Decoded, cx: &mut Context) {
     let outermost = decoded.layers.iter().take(2).map(|layer| layer.kind.as_str());
     if outermost.eq([Layer::BASE64; 2]) {
         let message = "this user-data is in base64 twice, and the provider undoes that once";

@@ -3,7 +3,7 @@
 use super::script::{Script, Stage};
 use super::subject::Subject;
 use crate::base::context::Context;
-use crate::base::diagnostic::{Code, Diagnostic};
+use crate::base::diagnostic::{Code, Diagnostic, Severity};
 use crate::base::source::Span;
 use crate::consumer::Decoded;
 use crate::model::target::{Family, Format, System};
@@ -131,12 +131,11 @@ pub(super) fn reader(decoded: &Decoded, os: &System, cx: &mut Context) {
     let finding = |severity, span, message: String| {
         Diagnostic::new(severity, Code::FORMAT_NEEDS_AGENT, span, message).help(&help)
     };
-    use crate::base::diagnostic::Severity::{Error, Warning};
     match (decoded.format, os.family) {
         (Format::CloudConfig | Format::Shell, Family::FedoraCoreos) if !decoded.is_own => {
             let message =
                 format!("as user-data on `{}`, this stops the boot: it is not Ignition", os.name);
-            cx.report(finding(Error, start, message));
+            cx.report(finding(Severity::Error, start, message));
         }
         (Format::CloudConfig, Family::Flatcar) => {
             let entries = decoded.cloud_config.iter().flat_map(Node::entries);
@@ -145,13 +144,13 @@ pub(super) fn reader(decoded: &Decoded, os: &System, cx: &mut Context) {
             {
                 let message =
                     format!("`{}` has no cloud-init, and nothing reads `{}`", os.name, entry.key);
-                cx.report(finding(Warning, entry.key.span, message));
+                cx.report(finding(Severity::Warning, entry.key.span, message));
             }
         }
         (Format::Ignition, _)
             if ![&os.formats, &os.with_agent].iter().any(|it| it.contains(&Format::Ignition)) =>
         {
-            cx.report(finding(Warning, start, format!("`{}` has no Ignition", os.name)));
+            cx.report(finding(Severity::Warning, start, format!("`{}` has no Ignition", os.name)));
         }
         _ => {}
     }

@@ -7,13 +7,14 @@ use serde_json::Value as Json;
 use super::document::{self, is_true, python_text, string};
 use super::encoding;
 use super::fields::{self, Misfit};
+use super::merge_rule::RULE_KEYS;
 use super::{Leftovers, Loss, LossKind, Piece};
 use crate::base::codec::Budget;
 use crate::base::source::Spanned;
 use crate::model::machine::{Action, FILE_MODE, File, Machine, Owner, Step, User};
 use crate::syntax::schema::Text;
-use crate::syntax::shell;
 use crate::syntax::yaml::{Entry, Node, Value, typed};
+use crate::syntax::{jinja, shell};
 
 /// The keys of `write_files` that a machine has a place for.
 pub(crate) const FILE_KEYS: &[&str] =
@@ -49,7 +50,7 @@ pub(super) fn read(config: &Node, budget: &mut Budget) -> Piece {
             }
             "bootcmd" | "runcmd" if entry.value.is_null() => None,
             "bootcmd" | "runcmd" => add_commands(entry, &mut piece),
-            key if crate::consumer::merge_rule::RULE_KEYS.contains(&key) => None,
+            key if RULE_KEYS.contains(&key) => None,
             _ => Some(entry.clone()),
         };
         piece.leftovers.entries.extend(rest);
@@ -118,7 +119,7 @@ fn content(item: &Node, budget: &mut Budget) -> Result<(Spanned<Vec<u8>>, bool),
 fn file(item: &Node, (content, is_encoded): (Spanned<Vec<u8>>, bool)) -> Result<File, Misfit> {
     let mut file = File::new(fields::required(item, "path")?.map(|path| absolute(&path)), "");
     file.content = content;
-    file.literal = is_encoded && file.text().is_some_and(crate::syntax::jinja::has_tag);
+    file.literal = is_encoded && file.text().is_some_and(jinja::has_tag);
     file.append = item.get("append").is_some_and(is_true);
     if let Some(mode) = fields::field(item, "permissions", "a mode", file_mode)? {
         // cloud-init takes a mode of zero for none.

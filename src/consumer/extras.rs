@@ -9,6 +9,7 @@ use crate::model::machine::{File, Machine, Part, Purpose, Step};
 use crate::model::repository::{self, Manager};
 use crate::model::setup;
 use crate::model::target::{Family, System};
+use crate::syntax::shell;
 use crate::syntax::yaml::{Entry, Node, typed};
 
 /// Turns each extra part that holds nothing but settings into entries of `leftovers`, which is
@@ -26,10 +27,9 @@ pub(crate) fn absorb_settings(machine: &mut Machine, leftovers: &mut Vec<Entry>)
 pub(crate) fn absorb_packages(machine: &mut Machine, leftovers: &mut Vec<Entry>) {
     machine.steps.retain(|step| {
         let Some(text) = step.text().filter(|_| *step.name == "packages") else { return true };
-        let names =
-            text.rsplit_once(" install ").and_then(|(_, names)| crate::syntax::shell::split(names));
+        let names = text.rsplit_once(" install ").and_then(|(_, names)| shell::split(names));
         let is_own = |names: &Vec<String>| {
-            let own = |family| setup::packages_step(family, &crate::syntax::shell::words(names));
+            let own = |family| setup::packages_step(family, &shell::words(names));
             [Family::Debian, Family::Rhel].into_iter().filter_map(own).any(|own| own == *step)
         };
         let Some(names) = names.filter(is_own) else { return true };

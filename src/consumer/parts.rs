@@ -73,14 +73,13 @@ impl Splitter<'_, '_> {
         Span::new(self.payload.span.file, shift(range.start)..shift(range.end))
     }
 
-    fn entity(&mut self, range: Range<usize>, depth: usize) -> Option<()> {
+    fn entity(&mut self, range: Range<usize>, mut depth: usize) -> Option<()> {
         let text = &self.payload.text;
         let entity = Entity::parse(text, range.clone());
         self.note_irregularities(&entity, range.len() < text.trim().len());
         let Some(kind) = entity.content_type().filter(|kind| kind.starts_with("multipart/")) else {
             if range.len() == text.len() {
-                let depth = self.reader.enter("MIME message", range.len(), depth)?;
-                return self.leaf(&entity, depth);
+                depth = self.reader.enter("MIME message", range.len(), depth)?;
             }
             return self.leaf(&entity, depth);
         };

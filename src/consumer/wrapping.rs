@@ -6,8 +6,7 @@ use super::reader::{Reader, first_line};
 use super::{Layer, LossKind, encoding, mime};
 use crate::base::codec::{self, GunzipError};
 use crate::base::diagnostic::{Code, Diagnostic};
-use crate::base::source::Input;
-use crate::base::source::{Span, text};
+use crate::base::source::{Input, Span, text};
 use crate::consumer::content_type;
 
 /// Surrounds the base64 of a gzipped script. The script is unpacked whole before any of it runs.

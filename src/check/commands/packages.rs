@@ -4,7 +4,7 @@ use crate::base::context::Context;
 use crate::base::diagnostic::{Code, Diagnostic};
 use crate::check::script::Stage;
 use crate::check::subject::Subject;
-use crate::syntax::shell::Command;
+use crate::syntax::shell::{Command, Joint};
 
 const CHANGES: [&str; 7] =
     ["install", "remove", "purge", "upgrade", "dist-upgrade", "full-upgrade", "autoremove"];
@@ -56,6 +56,6 @@ fn asks(command: &Command) -> bool {
     let may_answer = |word: &str| {
         word.starts_with('$') || ["yes", "qq", "q=2", "assume"].iter().any(|it| word.contains(it))
     };
-    let is_fed = command.before == crate::syntax::shell::Joint::Pipe;
+    let is_fed = command.before == Joint::Pipe;
     !command.has_flag('y') && !is_fed && !command.arguments().any(may_answer)
 }

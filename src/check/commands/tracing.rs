@@ -4,12 +4,12 @@ use crate::base::context::Context;
 use crate::base::diagnostic::mask::is_secret_name;
 use crate::base::diagnostic::{Code, Diagnostic};
 use crate::check::script::Script;
-use crate::syntax::shell::{Command, leading_name};
+use crate::syntax::shell::{Command, interpreter, leading_name};
 
 pub(super) fn check(script: &Script, cx: &mut Context) {
     let is_tracing =
         |word: &&str| word.starts_with('-') && !word.starts_with("--") && word.contains('x');
-    let by_first_line = crate::syntax::shell::interpreter(&script.text).find(is_tracing);
+    let by_first_line = interpreter(&script.text).find(is_tracing);
     let mut switch = by_first_line.map(|_| 0..script.text.find('\n').unwrap_or(0));
     for command in script.commands() {
         if command.program() == "set" {

@@ -7,7 +7,7 @@ use crate::base::context::Context;
 use crate::base::diagnostic::{Code, Diagnostic, Severity};
 use crate::base::source::Span;
 use crate::check::users;
-use crate::syntax::yaml::Node;
+use crate::syntax::yaml::{Node, typed};
 
 /// The value of `key`, which older configs spell with hyphens.
 pub(super) fn field<'a>(user: &'a Node, key: &str) -> Option<&'a Node> {
@@ -40,8 +40,7 @@ pub(super) fn check(config: &Node, cx: &mut Context) {
         let supplied = |key| field(user, key).into_iter().flat_map(texts);
         supplied("ssh_authorized_keys").for_each(|keys| users::ssh_keys(&keys, cx));
         supplied("passwd").chain(supplied("hashed_passwd")).for_each(|it| users::password(&it, cx));
-        let rules = supplied("sudo")
-            .filter(|rule| crate::syntax::yaml::typed::boolean(rule.text) != Some(false));
+        let rules = supplied("sudo").filter(|rule| typed::boolean(rule.text) != Some(false));
         rules.for_each(|rule| users::sudo_rule(&rule, cx));
         if let Some(name) = user.get("name").and_then(Node::spanned)
             && let Some(first) = first_named.insert(name.value.clone(), name.span)

@@ -6,7 +6,7 @@ use super::accounts::{self, field, listed};
 use super::items;
 use crate::base::context::Context;
 use crate::base::diagnostic::{Code, Diagnostic, Severity};
-use crate::base::source::Span;
+use crate::base::source::{Span, Spanned};
 use crate::check::excerpt::has_placeholder;
 use crate::check::subject::Subject;
 use crate::check::users::{is_default_user, is_stock_account, refused_name};
@@ -59,6 +59,7 @@ pub(super) fn check(subject: &Subject, cx: &mut Context) {
     }
     for config in subject.written {
         members(config, subject, cx);
+        unquoted_expiry_dates(config, cx);
         passwords(config, subject, &made_early, cx);
     }
 }
@@ -134,7 +135,7 @@ fn missing_groups(user: &Node, exists: impl Fn(&str) -> bool) -> Vec<Diagnostic>
     let is_missing = |name: &str| {
         !name.is_empty() && !exists(name) && name.parse::<u32>().is_err() && !has_placeholder(name)
     };
-    let warning = |group: crate::base::source::Spanned<&str>| {
+    let warning = |group: Spanned<&str>| {
         let message =
             format!("nothing here creates the group `{group}`, without which `useradd` fails");
         Diagnostic::warning(Code::ACCOUNT_REFUSED, group.span, message)
@@ -212,6 +213,9 @@ fn members(config: &Node, subject: &Subject, cx: &mut Context) {
             cx.report(warning.help(format!("add `{}` to that user's own `groups`", group.key)));
         }
     }
+}
+
+fn unquoted_expiry_dates(config: &Node, cx: &mut Context) {
     for date in items(config, "users").iter().filter_map(|user| user.get("expiredate")) {
         if matches!(&date.value, Value::Scalar(text, Style::Plain) if is_date(text)) {
             let message =

@@ -3,6 +3,7 @@
 use crate::base::context::Context;
 use crate::base::diagnostic::{Code, Diagnostic};
 use crate::check::excerpt::Excerpt;
+use crate::kubernetes::kubeadm::{FIRST_WITH_V1BETA4, FIRST_WITHOUT_V1BETA3};
 use crate::model::target::Version;
 use crate::syntax::yaml::Node;
 
@@ -13,8 +14,6 @@ const ARGUMENTS: [&str; 5] = [
     "etcd.local.extraArgs",
     "nodeRegistration.kubeletExtraArgs",
 ];
-const V1BETA4_ARRIVES: u32 = crate::kubernetes::kubeadm::FIRST_WITH_V1BETA4.minor;
-const V1BETA3_LEAVES: u32 = crate::kubernetes::kubeadm::FIRST_WITHOUT_V1BETA3.minor;
 
 /// `document` was parsed from `excerpt`, so its spans are offsets in that.
 pub(super) fn check(document: &Node, excerpt: &Excerpt, cx: &mut Context) {
@@ -42,10 +41,10 @@ pub(super) fn check(document: &Node, excerpt: &Excerpt, cx: &mut Context) {
     }
     let version = document.get("kubernetesVersion").and_then(|it| Version::parse(it.as_str()?));
     let refuses = |version: &Version| match wants_list {
-        true => !version.is_at_least(1, V1BETA4_ARRIVES - 1),
-        false => version.is_at_least(1, V1BETA3_LEAVES),
+        // kubeadm also deploys the minor release before its own, hence the one release of slack.
+        true => !version.is_at_least(1, FIRST_WITH_V1BETA4.minor - 1),
+        false => version.is_at_least(1, FIRST_WITHOUT_V1BETA3.minor),
     };
-    // kubeadm also deploys the minor release before its own, hence the one release of slack.
     if let Some(version) = version.filter(refuses) {
         let help = "change the API version, or let a spec's `kubernetes` block write this file";
         report(api, format!("the kubeadm for Kubernetes {version} does not read {name}"), help);

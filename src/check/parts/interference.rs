@@ -6,6 +6,7 @@ use crate::base::source::Span;
 use crate::check::configs;
 use crate::consumer::content_type as kind;
 use crate::model::machine::{Machine, Part, Phase, Purpose};
+use crate::syntax::schema::Text;
 use crate::syntax::shell;
 use crate::syntax::yaml::Node;
 
@@ -69,7 +70,7 @@ fn shutdown(part: &Part) -> Option<Span> {
         let script = commands.iter().map(|it| it.as_str()).collect::<Vec<_>>().join("\n");
         let at = shell::certain_shutdown(&script)?;
         let mut end = 0;
-        let holds_it = |command: &&crate::syntax::schema::Text| {
+        let holds_it = |command: &&Text| {
             end += command.len() + 1;
             at < end
         };

@@ -90,15 +90,19 @@ fn broken_yaml(text: &Excerpt, cx: &mut Context) {
 pub(super) fn lowered(texts: &[Excerpt], cx: &mut Context) {
     let shielded: Vec<_> = texts.iter().map(|it| shielded(it.text)).collect();
     // A block may start in one text and end in another, so they are parsed together first.
-    let is_sound = parse(&shielded.join("\n")).is_none();
-    let pairs = texts.iter().zip(&shielded).filter(|(it, _)| !is_sound || !it.text.contains("{%"));
-    // A file that ucc writes from a block has one place for all of it, and its values have their own.
-    let is_told = cx.diagnostics().iter().any(|it| it.code == Code::JINJA_SYNTAX);
-    let pairs: Vec<_> =
-        pairs.filter(|(it, _)| !is_told || cx.sources.slice(it.span).contains('{')).collect();
-    if pairs.into_iter().filter(|(text, shielded)| syntax(text, shielded, cx)).count() == 0
-        && !is_told
-    {
+    let parses_together = parse(&shielded.join("\n")).is_none();
+    let is_reported = cx.diagnostics().iter().any(|it| it.code == Code::JINJA_SYNTAX);
+    let mut has_error = is_reported;
+    for (text, shielded) in texts.iter().zip(&shielded) {
+        let needs_others = parses_together && text.text.contains("{%");
+        // A file that ucc writes from a block of the spec has only the block's place. Its values
+        // have been checked already, each at its own place.
+        let is_repeat = is_reported && !cx.sources.slice(text.span).contains('{');
+        if !needs_others && !is_repeat {
+            has_error |= syntax(text, shielded, cx);
+        }
+    }
+    if !has_error {
         unknown_names(texts, cx);
     }
 }

@@ -10,6 +10,7 @@ use super::subject::Subject;
 use crate::base::context::Context;
 use crate::base::path;
 use crate::model::target::System;
+use crate::syntax::schema::Text;
 
 pub(super) use names::refused as refused_name;
 pub(super) use passwords::check as password;
@@ -36,16 +37,9 @@ const SERVICE_ACCOUNTS: [&str; 14] = [
 
 pub(super) fn check(subject: &Subject, cx: &mut Context) {
     for user in subject.users() {
-        let supplied =
-            user.ssh_keys.iter().map(|text| (text, ssh_keys as fn(&Excerpt, &mut Context)));
-        let supplied = supplied.chain(user.sudo.iter().map(|text| (text, sudo_rule as _)));
-        for (text, check) in
-            supplied.chain(user.password_hash.iter().map(|text| (text, password as _)))
-        {
-            if is_users(text.span, cx) {
-                check(&Excerpt::of(text), cx);
-            }
-        }
+        check_each(&user.ssh_keys, ssh_keys, cx);
+        check_each(&user.sudo, sudo_rule, cx);
+        check_each(user.password_hash.as_slice(), password, cx);
     }
     for content in &subject.contents {
         let path = content.file.path.as_str();
@@ -53,6 +47,15 @@ pub(super) fn check(subject: &Subject, cx: &mut Context) {
             ssh_keys(&content.excerpt, cx);
         } else if is_sudoers(path) {
             sudo::file(&content.excerpt, cx);
+        }
+    }
+}
+
+/// Runs `check` on those of `texts` that the user wrote.
+fn check_each(texts: &[Text], check: fn(&Excerpt, &mut Context), cx: &mut Context) {
+    for text in texts {
+        if is_users(text.span, cx) {
+            check(&Excerpt::of(text), cx);
         }
     }
 }
