@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::excerpt::Excerpt;
-use super::files::first_line;
+use super::files::misplaced_shebang;
 use crate::base::context::Context;
 use crate::base::diagnostic::{Code, Diagnostic, Severity, grouped, nearest};
 use crate::base::source::Span;
@@ -27,7 +27,7 @@ pub(super) fn losses(losses: &[Loss], parts: &[Part]) -> Vec<Diagnostic> {
 fn loss(loss: &Loss, parts: &[Part], single_values: &BTreeSet<Span>) -> Diagnostic {
     let is_warning = match loss.kind {
         LossKind::Dropped => is_for_another_reader(loss, parts),
-        // To replace a single value is what a later part is often for.
+        // A later part is often meant to replace a single value.
         LossKind::Overwritten => single_values.contains(&loss.span),
         _ => false,
     };
@@ -61,7 +61,7 @@ pub(super) fn check(decoded: &Decoded, cx: &mut Context) {
 fn missing_shebangs(decoded: &Decoded, cx: &mut Context) {
     for part in decoded.scripts().filter(|part| !part.text.starts_with("#!")) {
         let text = Excerpt::of(&part.text);
-        let error = first_line(&text, Severity::Error, cx).unwrap_or_else(|| {
+        let error = misplaced_shebang(&text, Severity::Error, cx).unwrap_or_else(|| {
             let at = text.place(part.text.trim().lines().next().unwrap_or(&part.text), cx);
             Diagnostic::warning(
                 Code::BAD_SHEBANG,
@@ -114,7 +114,8 @@ fn strict_readers(decoded: &Decoded, provider: &Provider, cx: &mut Context) {
     }
 }
 
-/// Holds the payload against the provider's channel and limit. Without a provider, that is only a note.
+/// Checks the payload against the provider's channel and limit. If neither a provider nor a limit
+/// is given, the default provider's limit gives only a warning.
 pub(crate) fn size(name: &str, decoded: &Decoded, options: &Options, cx: &mut Context) {
     let provider = options.provider.unwrap_or(Provider::standard());
     strict_readers(decoded, provider, cx);

@@ -8,12 +8,12 @@ use crate::base::source::{FileId, Kind, Span};
 use crate::model::instance;
 use crate::syntax::schema::Text;
 
-/// A text that can name places inside itself.
+/// A text with its span, which gives spans for ranges inside it.
 #[derive(Clone, Debug)]
 pub(super) struct Excerpt<'a> {
     pub text: &'a str,
     pub span: Span,
-    /// Registering a text copies it, so that waits for its first finding.
+    /// Registering a text copies it, so that is put off until its first diagnostic.
     file: OnceCell<FileId>,
 }
 
@@ -50,7 +50,7 @@ pub(super) fn range_of(part: &str, text: &str) -> Range<usize> {
 }
 
 /// Whether the text at `span` is the user's, and not ucc's own or a built-in snippet's.
-pub(super) fn is_users(span: Span, cx: &Context) -> bool {
+pub(super) fn is_user_text(span: Span, cx: &Context) -> bool {
     cx.sources.get(span.file).is_some_and(|source| source.kind != Kind::BuiltIn)
 }
 

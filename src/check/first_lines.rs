@@ -9,7 +9,7 @@ use crate::consumer::content_type::JINJA_HEADER;
 use crate::syntax::schema::Text;
 
 const CLOUD_CONFIG: &str = "#cloud-config";
-/// Each header, with the letters of the ways in which it is misspelt.
+/// Each header, with its common spellings and misspellings reduced to lower-case letters.
 const HEADERS: [(&str, &[&str]); 4] = [
     (
         CLOUD_CONFIG,
@@ -21,7 +21,7 @@ const HEADERS: [(&str, &[&str]); 4] = [
 ];
 
 /// The header that `line` is meant to be.
-fn meant(line: &str) -> Option<String> {
+fn intended_header(line: &str) -> Option<String> {
     let letters = line.chars().filter(char::is_ascii_alphabetic).collect::<String>().to_lowercase();
     let is_near = |known: &&str| strsim::damerau_levenshtein(&letters, known) <= known.len() / 10;
     let is_short = letters.len() < 20 && (line.starts_with(['#', '!']) || !line.contains(':'));
@@ -35,22 +35,22 @@ fn meant(line: &str) -> Option<String> {
     (is_interpreter && program.len() < line.len()).then(|| format!("#!{program}"))
 }
 
-fn first(text: &str) -> &str {
+fn first_line(text: &str) -> &str {
     text.trim_start().lines().next().unwrap_or_default().trim_end()
 }
 
 /// Whether `text`, which has no header, starts with a misspelt one, or has one below some comments.
 pub(crate) fn is_misspelt(text: &str) -> bool {
     let mut head = text.lines().take_while(|it| it.is_empty() || it.starts_with(['#', '-']));
-    meant(first(text)).is_some() || head.any(|line| line.starts_with("#!/"))
+    intended_header(first_line(text)).is_some() || head.any(|line| line.starts_with("#!/"))
 }
 
 /// Reports the user-data in `file`, whose first line is missing or misspelt.
 pub(crate) fn missing_marker(file: FileId, cx: &mut Context) {
     let text = &cx.sources[file].text;
-    let at = Span::new(file, range_of(first(text), text));
+    let at = Span::new(file, range_of(first_line(text), text));
     let below = || text.lines().find(|line| line.starts_with("#!/")).map(str::to_owned);
-    let header = meant(first(text)).or_else(below).unwrap_or(CLOUD_CONFIG.into());
+    let header = intended_header(first_line(text)).or_else(below).unwrap_or(CLOUD_CONFIG.into());
     let message = format!("cloud-init ignores this file: its first line is not `{header}`");
     let help = format!("make exactly `{header}` the first line, with no comment above it");
     cx.report(Diagnostic::error(Code::DROPPED_AT_BOOT, at, message).help(help));
@@ -64,11 +64,11 @@ pub(super) fn scripts(decoded: &Decoded, cx: &mut Context) {
 
 /// An error if the script `text` is a cloud-config with `#!` in or above its header.
 fn config_as_script(text: &Text, cx: &mut Context) -> Option<Diagnostic> {
-    let line = first(text);
+    let line = first_line(text);
     let mut rest = text.trim_start().lines().skip(1).filter(|line| !line.trim().is_empty());
     let is_key =
         |line: &str| line.split_once(':').is_some_and(|it| super::configs::is_top_level_key(it.0));
-    let header = meant(line).filter(|header| !header.starts_with("#!"));
+    let header = intended_header(line).filter(|header| !header.starts_with("#!"));
     let has_config_below = rest.find(|line| !line.starts_with('#')).is_some_and(is_key);
     let header = header.or(has_config_below.then(|| CLOUD_CONFIG.into()))?;
     let at = Excerpt::of(text).place(line, cx);

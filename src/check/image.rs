@@ -54,11 +54,11 @@ fn programs(subject: &Subject, os: &System, cx: &mut Context) {
         PROGRAMS.iter().any(|(program, family)| *program == name && *family != os.family)
             || name == "amazon-linux-extras"
     };
-    // A script that looks before it calls is ready for either system.
-    let is_careful =
+    // A script that tests for the system or the program is taken to handle both.
+    let detects_system =
         |script: &Script| script.text.contains("os-release") || script.text.contains("command -v");
     let scripts = subject.scripts.iter().filter(|it| !matches!(it.stage, Stage::File(_)));
-    let first = scripts.filter(|it| !is_careful(it)).find_map(|script| {
+    let first = scripts.filter(|it| !detects_system(it)).find_map(|script| {
         let call = script.commands().find(|command| {
             is_absent(command.program()) && command.is_unconditional() && command.after != Joint::Or
         })?;
@@ -124,7 +124,7 @@ fn in_config(config: &Node, os: &System) -> Vec<Diagnostic> {
     found
 }
 
-/// Whether anything on `os` reads user-data of this kind.
+/// Reports user-data of a kind that nothing on `os` reads.
 pub(super) fn reader(decoded: &Decoded, os: &System, cx: &mut Context) {
     let start = decoded.parts.first().map_or(Span::NONE, |part| part.name.span);
     let help = format!("`ucc import` it with `--os {}`, and build that", os.name);

@@ -28,7 +28,7 @@ pub(crate) use envelope::size;
 pub(crate) use files::toml_syntax;
 pub(crate) use first_lines::{is_misspelt, missing_marker};
 
-use self::subject::{Setting, Share, Subject};
+use self::subject::{MachineInput, Setting, Subject};
 use crate::base::context::Context;
 use crate::base::diagnostic::Diagnostic;
 use crate::consumer::{Decoded, Part, content_type};
@@ -39,7 +39,7 @@ use crate::model::target::{Format, System, Target};
 use crate::syntax::schema::Text;
 use crate::syntax::yaml::Node;
 
-/// Checks what the machine of `spec` no longer tells, or has no place for.
+/// Checks the keys of `spec` whose structure or spans do not survive in its machine.
 pub(crate) fn spec(spec: &Spec, cx: &mut Context) {
     spec.disk_setup.iter().for_each(|setup| disks::of_spec(setup, cx));
     if spec.jinja.is_some_and(|jinja| *jinja) {
@@ -61,8 +61,8 @@ pub(crate) fn machine(machine: &Machine, target: Option<&Target>, cx: &mut Conte
     let configs: Vec<&Node> = machine.parts.iter().filter_map(|part| part.config.exact()).collect();
     let losses = configs.iter().copied().flat_map(configs::module_losses).collect();
     machine.parts.iter().for_each(|part| part_text(&part.content_type, &part.content, cx));
-    let documents = Documents { all: configs.clone(), beside: configs, losses };
-    examine(Share { machine, is_lowered: true }, documents, setting, cx);
+    let documents = Documents { all: configs.clone(), written: configs, losses };
+    examine(MachineInput { machine, is_lowered: true }, documents, setting, cx);
     if format.needs_ignition() && !cx.has_errors() {
         ignition::output(machine, setting.os, cx);
     }
@@ -97,10 +97,11 @@ pub(crate) fn user_data(decoded: &Decoded, os: Option<&'static System>, cx: &mut
     let machine = if is_lowered || decoded.ignition.is_some() { machine } else { &rest };
     let documents = Documents {
         all: decoded.parts.iter().filter_map(|part| part.config.as_ref()).collect(),
-        beside: parts.iter().filter_map(|part| part.config.as_ref()).collect(),
+        written: parts.iter().filter_map(|part| part.config.as_ref()).collect(),
         losses: envelope::losses(&decoded.losses, &decoded.parts),
     };
-    examine(Share { machine, is_lowered }, documents, Setting { format, os, is_spec: false }, cx);
+    let setting = Setting { format, os, is_spec: false };
+    examine(MachineInput { machine, is_lowered }, documents, setting, cx);
 }
 
 /// Checks a NodeConfig that is all of the user-data, which nodeadm takes too.
@@ -119,16 +120,17 @@ fn part_text(content_type: &str, text: &Text, cx: &mut Context) {
 struct Documents<'a> {
     all: Vec<&'a Node>,
     /// Those of them whose files and commands are not in the machine already.
-    beside: Vec<&'a Node>,
+    written: Vec<&'a Node>,
     losses: Vec<Diagnostic>,
 }
 
-fn examine(own: Share, documents: Documents, setting: Setting, cx: &mut Context) {
-    let Documents { all, beside, mut losses } = documents;
-    let machines: Vec<Machine> = beside.iter().map(|config| configs::machine(config, cx)).collect();
-    let native = machines.iter().map(|machine| Share { machine, is_lowered: false });
-    let shares: Vec<Share> = std::iter::once(own).chain(native).collect();
-    let subject = Subject::new(setting, &shares, [&all, &beside], cx);
+fn examine(own: MachineInput, documents: Documents, setting: Setting, cx: &mut Context) {
+    let Documents { all, written, mut losses } = documents;
+    let machines: Vec<Machine> =
+        written.iter().map(|config| configs::machine(config, cx)).collect();
+    let native = machines.iter().map(|machine| MachineInput { machine, is_lowered: false });
+    let inputs: Vec<MachineInput> = std::iter::once(own).chain(native).collect();
+    let subject = Subject::new(setting, &inputs, [&all, &written], cx);
 
     configs::check(&subject, &mut losses, cx);
     losses.into_iter().for_each(|loss| cx.report(loss));

@@ -37,7 +37,7 @@ pub(super) struct Script<'a> {
     pub has_blocks: bool,
     /// The pieces on lines of their own, with jinja's tags blanked out.
     pub text: String,
-    /// Each piece, after its offset in `text`.
+    /// Each piece, with its offset in `text`.
     pub pieces: Vec<(usize, Excerpt<'a>)>,
     pub scan: Scan,
 }

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::excerpt::{Excerpt, is_users};
+use super::excerpt::{Excerpt, is_user_text};
 use super::script::{Script, Stage, is_sh};
 use super::units::model::Units;
 use crate::base::context::Context;
@@ -20,7 +20,7 @@ const SHELL_BYTES: usize = 2 << 20;
 
 /// A machine, and the rules by which the node carries it out.
 #[derive(Clone, Copy)]
-pub(super) struct Share<'a> {
+pub(super) struct MachineInput<'a> {
     pub machine: &'a Machine,
     /// ucc lowers it. Otherwise its steps are `runcmd`, and cloud-init or Ignition takes it as it is.
     pub is_lowered: bool,
@@ -46,7 +46,7 @@ pub(super) struct Content<'a> {
 pub(super) struct Subject<'a> {
     pub setting: Setting,
     /// The machine itself, and then one for each cloud-config among its parts.
-    pub shares: &'a [Share<'a>],
+    pub inputs: &'a [MachineInput<'a>],
     /// Each cloud-config that reaches cloud-init.
     pub configs: &'a [&'a Node],
     /// Those of them that ucc did not write.
@@ -61,20 +61,22 @@ pub(super) struct Subject<'a> {
 impl<'a> Subject<'a> {
     pub fn new(
         setting: Setting,
-        shares: &'a [Share<'a>],
+        inputs: &'a [MachineInput<'a>],
         [configs, written]: [&'a [&'a Node]; 2],
         cx: &mut Context,
     ) -> Self {
         let (contents, scripts, units) = Default::default();
         let mut subject =
-            Self { setting, shares, configs, written, contents, scripts, units, shell_bytes: 0 };
-        for share in shares {
-            subject.add_commands(*share, cx);
-            share.machine.parts.iter().for_each(|part| subject.add_part(part, cx));
-            for file in share.machine.files.iter().filter(|file| is_users(file.content.span, cx)) {
+            Self { setting, inputs, configs, written, contents, scripts, units, shell_bytes: 0 };
+        for input in inputs {
+            subject.add_commands(*input, cx);
+            input.machine.parts.iter().for_each(|part| subject.add_part(part, cx));
+            for file in
+                input.machine.files.iter().filter(|file| is_user_text(file.content.span, cx))
+            {
                 let Some(text) = file.text() else { continue };
                 let excerpt = Excerpt::new(text, file.content.span);
-                let jinja = share.machine.jinja && !file.literal;
+                let jinja = input.machine.jinja && !file.literal;
                 subject.contents.push(Content { file, excerpt, jinja });
             }
         }
@@ -84,7 +86,11 @@ impl<'a> Subject<'a> {
         subject
     }
 
-    fn add_commands(&mut self, Share { machine, is_lowered }: Share<'a>, cx: &mut Context) {
+    fn add_commands(
+        &mut self,
+        MachineInput { machine, is_lowered }: MachineInput<'a>,
+        cx: &mut Context,
+    ) {
         let boot = machine.boot_commands.iter().map(Excerpt::of).collect();
         self.add(Stage::Boot, boot, !is_lowered, machine.jinja, cx);
         if !is_lowered {
@@ -144,7 +150,7 @@ impl<'a> Subject<'a> {
         jinja: bool,
         cx: &mut Context,
     ) {
-        pieces.retain(|piece| is_users(piece.span, cx));
+        pieces.retain(|piece| is_user_text(piece.span, cx));
         let Some(first) = pieces.first().filter(|_| self.shell_bytes <= SHELL_BYTES) else {
             return;
         };
@@ -159,7 +165,7 @@ impl<'a> Subject<'a> {
     }
 
     pub fn machines(&self) -> impl Iterator<Item = &'a Machine> + use<'a> {
-        self.shares.iter().map(|share| share.machine)
+        self.inputs.iter().map(|input| input.machine)
     }
 
     pub fn files(&self) -> impl Iterator<Item = &'a File> + use<'a> {
@@ -172,8 +178,8 @@ impl<'a> Subject<'a> {
 
     /// The steps of ucc's runner, its own among them, in order.
     pub fn steps(&self) -> impl Iterator<Item = &'a Step> + use<'a> {
-        let lowered = self.shares.iter().filter(|share| share.is_lowered);
-        lowered.flat_map(|share| &share.machine.steps).flat_map(Step::and_members)
+        let lowered = self.inputs.iter().filter(|input| input.is_lowered);
+        lowered.flat_map(|input| &input.machine.steps).flat_map(Step::and_members)
     }
 
     /// The unit that runs those steps.

@@ -6,7 +6,7 @@ use serde_json::Value as Json;
 
 use super::document::{self, is_true, python_text, string};
 use super::encoding;
-use super::fields::{self, Misfit};
+use super::fields::{self, Unsupported};
 use super::merge_rule::RULE_KEYS;
 use super::{Leftovers, Loss, LossKind, Piece};
 use crate::base::codec::Budget;
@@ -44,7 +44,7 @@ pub(super) fn read(config: &Node, budget: &mut Budget) -> Piece {
                 // The older key `user` brings the default user back.
                 piece.machine.drops_default_user = config.get("user").is_none();
                 let take = |item: &Node| add_user(item, &mut piece.machine);
-                let rest = fields::sift(entry, &mut piece.leftovers, take);
+                let rest = fields::take_items(entry, &mut piece.leftovers, take);
                 piece.machine.drops_default_user &= entry.value.as_list().is_some();
                 rest
             }
@@ -60,7 +60,7 @@ pub(super) fn read(config: &Node, budget: &mut Budget) -> Piece {
 
 fn write_files(entry: &Entry, piece: &mut Piece, budget: &mut Budget) -> Option<Entry> {
     let mut stages: [Vec<File>; 2] = Default::default();
-    let rest = fields::sift(entry, &mut piece.leftovers, |item| {
+    let rest = fields::take_items(entry, &mut piece.leftovers, |item| {
         fields::only(item, FILE_KEYS)?;
         let content = content(item, budget).inspect_err(|error| {
             let message = format!("cloud-init writes neither this file nor any later one: {error}");
@@ -84,8 +84,9 @@ fn write_files(entry: &Entry, piece: &mut Piece, budget: &mut Budget) -> Option<
     rest
 }
 
-/// The files of the leftover entries that hold their content. cloud-init ignores an unknown key.
-pub(super) fn odd_files(leftovers: &Leftovers, budget: &mut Budget) -> Vec<File> {
+/// The files of the leftover `write_files` entries with inline content. cloud-init ignores an
+/// unknown key, and so writes them all the same.
+pub(super) fn leftover_files(leftovers: &Leftovers, budget: &mut Budget) -> Vec<File> {
     let entry = leftovers.entries.iter().find(|entry| *entry.key == "write_files");
     let items = entry.and_then(|entry| entry.value.as_list()).unwrap_or_default();
     let inline = items.iter().filter(|item| item.get("source").is_none());
@@ -93,7 +94,7 @@ pub(super) fn odd_files(leftovers: &Leftovers, budget: &mut Budget) -> Vec<File>
 }
 
 /// The decoded content, and whether it was encoded.
-fn content(item: &Node, budget: &mut Budget) -> Result<(Spanned<Vec<u8>>, bool), Misfit> {
+fn content(item: &Node, budget: &mut Budget) -> Result<(Spanned<Vec<u8>>, bool), Unsupported> {
     let Some(supplied) = fields::field(item, "content", "text", document::bytes)? else {
         return Ok((item.span.with(Vec::new()), false));
     };
@@ -116,13 +117,13 @@ fn content(item: &Node, budget: &mut Budget) -> Result<(Spanned<Vec<u8>>, bool),
     Ok((span.with(bytes), is_base64 || is_gzip || item.get("content").and_then(string).is_none()))
 }
 
-fn file(item: &Node, (content, is_encoded): (Spanned<Vec<u8>>, bool)) -> Result<File, Misfit> {
+fn file(item: &Node, (content, is_encoded): (Spanned<Vec<u8>>, bool)) -> Result<File, Unsupported> {
     let mut file = File::new(fields::required(item, "path")?.map(|path| absolute(&path)), "");
     file.content = content;
     file.literal = is_encoded && file.text().is_some_and(jinja::has_tag);
     file.append = item.get("append").is_some_and(is_true);
     if let Some(mode) = fields::field(item, "permissions", "a mode", file_mode)? {
-        // cloud-init takes a mode of zero for none.
+        // cloud-init treats a mode of zero as not given.
         file.mode = mode.map(|mode| if mode == 0 { FILE_MODE } else { mode });
     }
     if let Some(owner) = fields::text(item, "owner")? {
@@ -157,7 +158,7 @@ pub(crate) fn absolute(path: &str) -> String {
     format!("/{}", parts.join("/"))
 }
 
-fn add_user(item: &Node, machine: &mut Machine) -> Result<(), Misfit> {
+fn add_user(item: &Node, machine: &mut Machine) -> Result<(), Unsupported> {
     let is_default = |name: &str| name == "default";
     if let Some(names) = string(item) {
         for name in names.split(',').map(str::trim).filter(|name| !name.is_empty()) {
@@ -182,7 +183,7 @@ fn add_user(item: &Node, machine: &mut Machine) -> Result<(), Misfit> {
     Ok(())
 }
 
-fn user(item: &Node) -> Result<User, Misfit> {
+fn user(item: &Node) -> Result<User, Unsupported> {
     fields::only(item, USER_KEYS)?;
     let password_hash = fields::text(item, "hashed_passwd")?.or(fields::text(item, "passwd")?);
     let unlocked = fields::flag(item, "lock_passwd")? == Some(false);
@@ -240,7 +241,7 @@ fn add_commands(entry: &Entry, piece: &mut Piece) -> Option<Entry> {
 }
 
 /// The shell text of each entry of `runcmd` or `bootcmd`, without a final line break.
-pub(super) fn commands(list: &Node) -> Result<Vec<Text>, Misfit> {
+pub(super) fn commands(list: &Node) -> Result<Vec<Text>, Unsupported> {
     let items = list.as_list().ok_or_else(|| list.span.with("it is not a list".to_owned()))?;
     let command = |item: &Node| {
         let text = match item.as_list() {

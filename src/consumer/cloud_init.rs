@@ -32,7 +32,8 @@ pub(super) fn handler(part: &Part) -> &str {
     is_template.then(rendered).flatten().unwrap_or(&part.content_type)
 }
 
-/// The document of a cloud-config part, unless it has none that can be read.
+/// The document of a cloud-config part. The inner `None` stands for a part that has no readable
+/// one, and the outer for an error that has been reported.
 pub(super) fn config_of(part: &Part, reader: &mut Reader) -> Option<Option<Node>> {
     match (handler(part), part.content_type.as_str()) {
         (CLOUD_CONFIG, JINJA) => template::parse(&part.text, reader),
@@ -70,7 +71,7 @@ pub(super) fn merge_all(parts: &mut [Part], reader: &mut Reader) -> Option<Optio
             JSON_PATCH => {
                 let (config, errors) = (merged.get_or_insert_with(empty), reader.cx.errors());
                 if let Some(patched) = patch::apply(config, &part.text, start, reader) {
-                    reader.pay_for(&patched)?;
+                    reader.charge(&patched)?;
                     *config = patched;
                     continue;
                 }
@@ -78,7 +79,7 @@ pub(super) fn merge_all(parts: &mut [Part], reader: &mut Reader) -> Option<Optio
                 let error = "it is not a JSON Patch that fits the parts before it";
                 (start.with(error.into()), "check its syntax, and each `path` in it")
             }
-            // What a template starts with may be up to a tag.
+            // The first line of this template comes from a tag, so its type is unknown.
             JINJA if template::body(&part.text).is_some_and(|body| body.starts_with('{')) => {
                 continue;
             }
@@ -156,6 +157,7 @@ pub(super) fn unmerged(parts: &[Part], has_runcmd: bool) -> Vec<machine::Part> {
     kept.into_values().collect()
 }
 
+/// `part`, unmerged, as a machine holds it.
 pub(crate) fn whole(part: &Part, phase: Phase) -> machine::Part {
     let content_type = part.type_span().with(part.content_type.clone());
     let config = part_config(part, part.config.clone());

@@ -1,4 +1,4 @@
-//! The types of the parts of user-data, how cloud-init tells them, and how it files them.
+//! The types of the parts of user-data, how cloud-init detects them, and how it names their files.
 
 pub(crate) const CLOUD_CONFIG: &str = "text/cloud-config";
 pub(crate) const ARCHIVE: &str = "text/cloud-config-archive";
@@ -36,7 +36,7 @@ pub(crate) const ALLOWED: &[&str] = &[
     EKS_NODE,
 ];
 
-/// A marker stands before any that it starts with.
+/// The first match wins, so a marker is listed before any shorter one that it starts with.
 const MARKERS: &[(&str, &str)] = &[
     ("#cloud-config-archive", ARCHIVE),
     ("#cloud-config-jsonp", JSON_PATCH),

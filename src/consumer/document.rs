@@ -1,4 +1,5 @@
-//! Reads YAML as cloud-init's reader does: what that refuses is lost, and scalars have its types.
+//! Reads YAML as cloud-init's PyYAML does: it refuses the same documents, and gives scalars the
+//! same types.
 
 use serde_json::Value as Json;
 
@@ -49,7 +50,7 @@ pub(super) fn parse(text: &Text, reader: &mut Reader) -> Option<Result<Node, Box
     if let Some(second) = documents.next() {
         return refuse(second.span, "a second document starts here", "remove the `---` above");
     }
-    reader.pay_for(&node)?;
+    reader.charge(&node)?;
     if let Some(span) = unreadable_scalar(&node) {
         return refuse(span, "its YAML reader cannot take this value unquoted", "put it in quotes");
     }
@@ -144,7 +145,7 @@ pub(crate) fn python_text(node: &Node) -> Option<String> {
     }
 }
 
-/// Whether cloud-init takes `node` for yes.
+/// Whether cloud-init takes `node` for true.
 pub(crate) fn is_true(node: &Node) -> bool {
     let text = python_text(node).unwrap_or_default();
     ["true", "1", "on", "yes"].contains(&text.trim().to_lowercase().as_str())

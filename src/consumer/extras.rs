@@ -1,4 +1,5 @@
-//! Settings that a machine has no place for, wherever they travel.
+//! Settings that a machine has no place for. For a comparison, they are brought to one form,
+//! whether they came as parts, steps or keys. The secrets in them are noted for masking.
 
 use super::Decoded;
 use super::repositories::repositories;

@@ -31,8 +31,8 @@ pub(super) fn merge(
     if let Some(before) = before.filter(|_| outcome.is_err()) {
         *merged = before;
     }
-    let loss = |Lost { path, span, winner, fate }| {
-        let message = format!("in cloud-init's merge, `{path}` of part `{}` {fate}", part.name);
+    let loss = |Lost { path, span, winner, effect }| {
+        let message = format!("in cloud-init's merge, `{path}` of part `{}` {effect}", part.name);
         let help = format!(
             "say it in one part only. To join lists, give the later part `merge_how: {APPENDING}`"
         );
@@ -41,7 +41,7 @@ pub(super) fn merge(
     outcome.map(|()| merger.lost.into_iter().map(loss).collect())
 }
 
-/// The same under the rule that ucc sends its parts with, which cannot fail.
+/// Like [`merge`], under the rule that ucc sends its parts with, which cannot fail.
 pub(crate) fn append(merged: &mut Node, config: Node) -> Vec<Lost> {
     let mut rule = Rule::default();
     rule.add_text(APPENDING);
@@ -56,7 +56,7 @@ pub(crate) struct Lost {
     pub path: String,
     pub span: Span,
     pub winner: Option<Span>,
-    fate: &'static str,
+    effect: &'static str,
 }
 
 /// Takes the rule out of `config`. For each merger, the body's options win over the header's.
@@ -207,8 +207,8 @@ impl Merger<'_> {
         }
     }
 
-    fn lose(&mut self, span: Span, winner: Option<Span>, path: &str, fate: &'static str) {
-        self.lost.push(Lost { path: path.to_owned(), span, winner, fate });
+    fn lose(&mut self, span: Span, winner: Option<Span>, path: &str, effect: &'static str) {
+        self.lost.push(Lost { path: path.to_owned(), span, winner, effect });
     }
 }
 
@@ -220,7 +220,7 @@ fn recurses(options: &Option<Vec<String>>, new: &Node) -> bool {
     }
 }
 
-/// Whether nothing is lost when `winner` stands in the place of `loser`.
+/// Whether nothing is lost when `winner` replaces `loser`.
 fn is_covered(loser: &Node, winner: &Node) -> bool {
     let is_empty = loser.items().is_empty() || loser.as_map().is_some_and(<[_]>::is_empty);
     is_empty || typed::to_json(loser) == typed::to_json(winner)

@@ -20,7 +20,7 @@ pub(super) struct Entity<'a> {
     pub headers: Vec<Header<'a>>,
     pub body: Range<usize>,
     /// The body starts with no empty line before it.
-    pub is_abrupt: bool,
+    pub lacks_blank_line: bool,
 }
 
 /// Whether cloud-init parses `text` as MIME.
@@ -39,7 +39,7 @@ impl<'a> Entity<'a> {
     /// Reads the headers at the start of `range`. The first line that is not one ends them.
     pub fn parse(text: &'a str, range: Range<usize>) -> Self {
         let (mut headers, mut body) = (Vec::<Header>::new(), range.clone());
-        let mut is_abrupt = false;
+        let mut lacks_blank_line = false;
         for (start, line) in lines(text, range) {
             let content = line.trim_end_matches(['\r', '\n']);
             let end = start + content.len();
@@ -55,27 +55,28 @@ impl<'a> Entity<'a> {
                 let value = value.trim_start_matches([' ', '\t']);
                 headers.push(Header { name, value, range: end - value.len()..end });
             } else if !content.starts_with("From ") {
-                is_abrupt = !content.is_empty();
+                lacks_blank_line = !content.is_empty();
                 body.start += if content.is_empty() { line.len() } else { 0 };
                 break;
             }
             body.start += line.len();
         }
-        Self { headers, body, is_abrupt }
+        Self { headers, body, lacks_blank_line }
     }
 
     pub fn header(&self, name: &str) -> Option<&Header<'a>> {
         self.headers.iter().find(|header| header.name.eq_ignore_ascii_case(name))
     }
 
-    /// The first header that is none of MIME's or cloud-init's, if it may be a line of the body.
-    pub fn swallowed(&self, text: &str) -> Option<&Header<'a>> {
+    /// The first header that is neither MIME's nor cloud-init's, if it is likely a line of the body
+    /// that was read as a header.
+    pub fn misread_header(&self, text: &str) -> Option<&Header<'a>> {
         const STARTS: [&str; 6] = ["content-", "mime-", "x-", "merge-", "launch-", "number-"];
-        let is_foreign = |header: &&Header| {
+        let is_unknown = |header: &&Header| {
             !STARTS.iter().any(|start| header.name.to_ascii_lowercase().starts_with(start))
         };
-        let is_suspect = self.is_abrupt || text[self.body.clone()].trim().is_empty();
-        self.headers.iter().find(is_foreign).filter(|_| is_suspect)
+        let is_suspect = self.lacks_blank_line || text[self.body.clone()].trim().is_empty();
+        self.headers.iter().find(is_unknown).filter(|_| is_suspect)
     }
 
     /// In lower case and without parameters, if it is given and has one slash.

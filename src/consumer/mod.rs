@@ -69,9 +69,9 @@ pub(crate) fn decode(
     reader.within_budget()?;
     recover(&mut decoded, &payload.text, reader.cx);
     extras::note_passwords(&decoded, &mut reader.cx.secrets);
-    decoded.odd_files = cloud_config::odd_files(&decoded.leftovers, &mut reader.budget);
+    decoded.leftover_files = cloud_config::leftover_files(&decoded.leftovers, &mut reader.budget);
     reader.within_budget()?;
-    for file in &decoded.odd_files {
+    for file in &decoded.leftover_files {
         encoded_secret(file, reader.cx).into_iter().for_each(|typed| reader.cx.secrets.add(&typed));
     }
     let Reader { layers, losses, irregularities, .. } = reader;

@@ -26,7 +26,7 @@ pub(crate) struct Decoded {
     pub ignition: Option<Node>,
     /// The configs that it is merged from, and the wrappers, as they are written.
     pub ignition_sources: Vec<Node>,
-    /// The files that `cloud_config` or `ignition` holds, as they stand there, so with the runner.
+    /// The files as `cloud_config` or `ignition` holds them, including ucc's runner.
     pub written: Vec<File>,
     /// What the node gets. A part that is not merged, such as a script, is one of its `parts`.
     pub machine: Machine,
@@ -36,7 +36,7 @@ pub(crate) struct Decoded {
     /// What `cloud_config` or `ignition` says beyond `machine`.
     pub leftovers: Leftovers,
     /// The files that cloud-init writes for those leftovers whose only error is an unknown key.
-    pub odd_files: Vec<File>,
+    pub leftover_files: Vec<File>,
     pub losses: Vec<Loss>,
     pub irregularities: Vec<Irregularity>,
 }
@@ -68,10 +68,10 @@ impl Decoded {
         machine
     }
 
-    /// The same with the files of extra cloud-config parts, and the odd ones, too.
+    /// [`Self::shown_machine`], with `leftover_files` and the files of extra cloud-config parts.
     pub fn merged_machine(&self) -> Machine {
         let mut machine = self.shown_machine();
-        machine.files.extend_from_slice(&self.odd_files);
+        machine.files.extend_from_slice(&self.leftover_files);
         let is_extra = |part: &&Part| self.machine.parts.iter().any(|it| it.content == part.text);
         let configs = self.parts.iter().filter(is_extra).filter_map(|part| part.config.as_ref());
         machine.files.extend(configs.flat_map(|config| super::cloud_config(config).machine.files));
@@ -147,13 +147,13 @@ pub(crate) struct Piece {
     pub losses: Vec<Loss>,
 }
 
-/// What has no place in a [`Machine`]. Nothing is in both, and nothing is in neither.
+/// What has no place in a [`Machine`]. Each entry of a config is in exactly one of the two.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Leftovers {
     /// Top-level entries, which together are a config of the same kind. Of a list such as
     /// `write_files` or `storage.files`, only the items without a place are here, each one whole.
     pub entries: Vec<Entry>,
-    /// Why an item of a key that a machine does have is among them, at the key or value that causes it.
+    /// Why each such item was left over, at the key or value that is the cause.
     pub reasons: Vec<Spanned<String>>,
 }
 

@@ -103,7 +103,7 @@ impl Splitter<'_, '_> {
         let start = entity.body.start;
         let first = self.span(start..start + body.lines().next().map_or(0, str::len));
         let blank_line = "put an empty line between the headers and the body";
-        if let Some(header) = entity.swallowed(text).filter(|_| is_member) {
+        if let Some(header) = entity.misread_header(text).filter(|_| is_member) {
             let message =
                 format!("`{}` is read as a header, so it is missing from the body", header.name);
             let start = header.name.as_ptr().addr() - text.as_ptr().addr();
@@ -112,7 +112,7 @@ impl Splitter<'_, '_> {
         }
         let mut add =
             |span, fault, help| self.reader.irregularities.push(Irregularity { span, fault, help });
-        if entity.is_abrupt && (is_member || !entity.headers.is_empty()) {
+        if entity.lacks_blank_line && (is_member || !entity.headers.is_empty()) {
             add(first, "no empty line ends the headers", blank_line);
         }
         let Some((boundary, _)) = entity.parameter("content-type", "boundary") else { return };
@@ -128,7 +128,7 @@ impl Splitter<'_, '_> {
     }
 
     /// What the headers of `entity` say about it.
-    fn described(&self, entity: &Entity) -> Part {
+    fn part_from_headers(&self, entity: &Entity) -> Part {
         let value =
             |header: &mime::Header| self.span(header.range.clone()).with(header.value.into());
         // Unlike the others, this header counts only in its exact case, and the last one wins.
@@ -149,7 +149,7 @@ impl Splitter<'_, '_> {
     }
 
     fn leaf(&mut self, entity: &Entity, mut depth: usize) -> Option<()> {
-        let mut part = self.described(entity);
+        let mut part = self.part_from_headers(entity);
         let place = self.span(entity.body.clone());
         let raw = &self.payload.text[entity.body.clone()];
         let transfer = entity.header("content-transfer-encoding");
@@ -162,7 +162,8 @@ impl Splitter<'_, '_> {
         if transfer == "base64" {
             depth = self.reader.enter(Layer::BASE64, raw.len(), depth)?;
         }
-        let mut exposed = Some(raw.to_owned()).filter(|_| transfer != "base64");
+        // The text that Python turns into Latin-1 and escapes. Only base64 without gzip is spared.
+        let mut unencoded = Some(raw.to_owned()).filter(|_| transfer != "base64");
         let mut declared = part.declared_type.as_deref().map_or("text/plain", |it| it).to_owned();
         let is_compressed = GZIP_TYPES.contains(&declared.as_str());
         if is_compressed {
@@ -182,8 +183,8 @@ impl Splitter<'_, '_> {
         part.content_type =
             content_type::effective(&declared, &String::from_utf8_lossy(&bytes)).to_string();
         if is_compressed && part.content_type != ARCHIVE {
-            exposed = String::from_utf8(bytes.clone()).ok();
-            bytes = exposed.as_deref().map_or(bytes, as_python_bytes);
+            unencoded = String::from_utf8(bytes.clone()).ok();
+            bytes = unencoded.as_deref().map_or(bytes, as_python_bytes);
         }
         let fallback = entity.parameter("content-type", "name");
         if let Some((name, range)) = fallback.filter(|_| part.name.is_empty())
@@ -194,30 +195,31 @@ impl Splitter<'_, '_> {
 
         let text = String::from_utf8(bytes);
         part.is_dropped = text.is_err();
-        let lossy = |error: std::string::FromUtf8Error| match &exposed {
+        let lossy = |error: std::string::FromUtf8Error| match &unencoded {
             Some(text) if !text.is_ascii() => text.clone(),
             _ => String::from_utf8_lossy(error.as_bytes()).into(),
         };
         let text = with_unix_line_ends(text.unwrap_or_else(lossy));
         let span = match transfer == "base64" || is_compressed {
-            true => self.reader.reveal(&format!("part {}", self.parts.len() + 1), &text),
+            true => self.reader.add_decoded(&format!("part {}", self.parts.len() + 1), &text),
             false => self.reader.embed(place, &text),
         };
         part.text = span.with(text);
-        let first_wide = exposed.and_then(|text| text.char_indices().find(|it| !it.1.is_ascii()));
-        let at = match first_wide.filter(|_| !is_compressed) {
+        let first_non_ascii =
+            unencoded.and_then(|text| text.char_indices().find(|it| !it.1.is_ascii()));
+        let at = match first_non_ascii.filter(|_| !is_compressed) {
             Some((at, c)) => {
                 self.span(entity.body.start + at..entity.body.start + at + c.len_utf8())
             }
             None => first_line(&part.text, span),
         };
-        self.note_damage(&part, first_wide.is_some(), at);
+        self.note_damage(&part, first_non_ascii.is_some(), at);
         self.add_or_open(part, depth)
     }
 
-    fn note_damage(&mut self, part: &Part, is_exposed: bool, at: Span) {
+    fn note_damage(&mut self, part: &Part, has_raw_non_ascii: bool, at: Span) {
         let encode = "carry the part uncompressed in base64 or quoted-printable, or keep to ASCII";
-        let (kind, message, help) = match (part.is_dropped, is_exposed) {
+        let (kind, message, help) = match (part.is_dropped, has_raw_non_ascii) {
             (true, true) => (
                 LossKind::Dropped,
                 "cloud-init drops this part: inside MIME, it cannot take an accented letter",

@@ -14,7 +14,7 @@ pub(super) fn apply(config: &Node, text: &str, span: Span, reader: &mut Reader) 
     let text = text.trim_start();
     let operations: Vec<Json> =
         serde_json::from_str(text.strip_prefix(MARKER).unwrap_or(text)).ok()?;
-    reader.pay_for(config)?;
+    reader.charge(config)?;
     let mut config = config.clone();
     for operation in &operations {
         let path = pointer(&operation["path"])?;
@@ -32,7 +32,7 @@ pub(super) fn apply(config: &Node, text: &str, span: Span, reader: &mut Reader) 
             "test" if typed::to_json(find(&mut config, &path)?) == *supplied()? => continue,
             _ => return None,
         };
-        reader.pay_for(&value)?;
+        reader.charge(&value)?;
         put(&mut config, &path, value)?;
     }
     Some(config).filter(|config| config.as_map().is_some())

@@ -1,4 +1,4 @@
-//! The state of one decoding: what has been found so far, and how much more may be.
+//! The state of one decoding: what has been found so far, and how much of each limit is used.
 
 use super::{Irregularity, Layer, Loss, LossKind};
 use crate::base::codec::Budget;
@@ -41,7 +41,7 @@ impl<'a> Reader<'a> {
     /// Records a layer inside `depth` others, and gives the depth of what it holds.
     pub fn enter(&mut self, kind: &str, size: usize, depth: usize) -> Option<usize> {
         if depth >= limits::LAYERS {
-            return self.over(&format!("limit of {} layers", limits::LAYERS));
+            return self.exceeded(&format!("limit of {} layers", limits::LAYERS));
         }
         if self.layers.len() >= limits::PARTS * limits::LAYERS {
             return self.too_many_parts();
@@ -51,7 +51,7 @@ impl<'a> Reader<'a> {
     }
 
     /// Adds a text that was hidden behind an encoding, and gives its span.
-    pub fn reveal(&mut self, label: &str, text: &str) -> Span {
+    pub fn add_decoded(&mut self, label: &str, text: &str) -> Span {
         let file = self.cx.sources.add(format!("{} ({label})", self.name), None, text);
         self.cx.sources.whole(file)
     }
@@ -67,7 +67,7 @@ impl<'a> Reader<'a> {
     }
 
     /// Counts `node` against the limits of one document, which hold for all parts together.
-    pub fn pay_for(&mut self, node: &Node) -> Option<()> {
+    pub fn charge(&mut self, node: &Node) -> Option<()> {
         const TEXT_BYTES: usize = limits::DECOMPRESSED_BYTES + limits::ALIAS_BYTES;
         let mut pending = vec![(node, 0)];
         while let Some((node, depth)) = pending.pop() {
@@ -75,7 +75,7 @@ impl<'a> Reader<'a> {
             self.text_bytes += node.as_str().map_or(0, str::len);
             self.text_bytes += node.entries().iter().map(|entry| entry.key.len()).sum::<usize>();
             if depth > limits::NESTING {
-                return self.over(&format!("nesting limit of {} levels", limits::NESTING));
+                return self.exceeded(&format!("nesting limit of {} levels", limits::NESTING));
             }
             let values = node.entries().iter().map(|entry| &entry.value);
             let children = values.chain(node.as_list().unwrap_or_default());
@@ -83,7 +83,7 @@ impl<'a> Reader<'a> {
         }
         if self.values > limits::YAML_VALUES || self.text_bytes > TEXT_BYTES {
             let (values, bytes) = (grouped(limits::YAML_VALUES), limits::mebibytes(TEXT_BYTES));
-            return self.over(&format!("limit of {values} values or {bytes} in all its parts"));
+            return self.exceeded(&format!("limit of {values} values or {bytes} in all its parts"));
         }
         Some(())
     }
@@ -94,14 +94,14 @@ impl<'a> Reader<'a> {
             return Some(());
         }
         let limit = limits::mebibytes(limits::DECOMPRESSED_BYTES);
-        self.over(&format!("decompressed size limit of {limit}"))
+        self.exceeded(&format!("decompressed size limit of {limit}"))
     }
 
     pub fn too_many_parts<T>(&mut self) -> Option<T> {
-        self.over(&format!("limit of {} parts", grouped(limits::PARTS)))
+        self.exceeded(&format!("limit of {} parts", grouped(limits::PARTS)))
     }
 
-    fn over<T>(&mut self, limit: &str) -> Option<T> {
+    fn exceeded<T>(&mut self, limit: &str) -> Option<T> {
         let message = format!("`{}` is over the {limit}", self.name);
         let error = Diagnostic::error(Code::LIMIT_EXCEEDED, Span::NONE, message);
         self.cx.fail(error.help("real user-data is far smaller: check where this file came from"))

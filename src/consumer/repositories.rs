@@ -10,8 +10,8 @@ use crate::syntax::yaml::{Entry, Node, typed};
 /// A repository, and its armored key unless it is trusted without one.
 pub(crate) type Signed = (Source, Option<String>);
 
-/// The repositories of `entry`, unless it is another key or has anything more to say. dnf's keys
-/// come from `files`.
+/// The repositories of `entry`, if it is `apt` or `yum_repos` and a spec can express all of it.
+/// dnf's keys come from `files`.
 pub(crate) fn repositories(entry: &Entry, files: &[File]) -> Option<(Manager, Vec<Signed>)> {
     let (manager, found) = match (entry.key.as_str(), entry.value.as_map()?) {
         ("apt", [only]) if *only.key == "sources" => {

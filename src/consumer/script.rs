@@ -26,31 +26,32 @@ pub(super) fn whole_commands(entries: Vec<Text>) -> impl Iterator<Item = Text> {
 }
 
 /// Builtins whose effect lasts to the end of a script, and that no step passes on.
-const LASTING: &[&str] =
+const STATE_BUILTINS: &[&str] =
     &["set", "trap", "exit", "exec", "shopt", "umask", "ulimit", "alias", "source", "."];
 
 fn affects_later_commands(text: &str) -> bool {
     let scan = shell::scan(text);
     let mut programs = scan.commands.iter().filter_map(|command| command.words.first());
-    !scan.functions.is_empty() || programs.any(|word| LASTING.contains(&word.value.as_str()))
+    !scan.functions.is_empty() || programs.any(|word| STATE_BUILTINS.contains(&word.value.as_str()))
 }
 
 /// Whether `text` reads something that the command before it left behind.
-fn looks_back(text: &str) -> bool {
+fn depends_on_previous(text: &str) -> bool {
     let scan = shell::scan(text);
     let mut variables = scan.variables.iter().map(|range| &text[range.clone()]);
     variables.any(|it| matches!(it, "$?" | "$!" | "${?}" | "${!}"))
         || scan.commands.first().is_some_and(|command| command.program() == "wait")
 }
 
-/// Whole `commands` of one script, joined from the first that a later one leans on.
+/// Whole `commands` of one script, as texts that can run separately. From the first command that
+/// a later one depends on, the rest are joined into one.
 pub(crate) fn separable(commands: &[&str]) -> Vec<String> {
-    let leans = |index: &usize| {
-        let is_read = commands.get(index + 1).is_some_and(|next| looks_back(next));
+    let is_needed_later = |index: &usize| {
+        let is_read = commands.get(index + 1).is_some_and(|next| depends_on_previous(next));
         is_read || affects_later_commands(commands[*index])
     };
     let (apart, together) =
-        commands.split_at((0..commands.len()).find(leans).unwrap_or(commands.len()));
+        commands.split_at((0..commands.len()).find(is_needed_later).unwrap_or(commands.len()));
     let together = Some(together.join("\n")).filter(|script| !script.is_empty());
     apart.iter().map(|command| (*command).to_owned()).chain(together).collect()
 }

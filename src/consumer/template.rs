@@ -14,9 +14,9 @@ pub(super) fn body(text: &str) -> Option<&str> {
     (engine.strip_prefix("## template:")?.trim_start() == "jinja").then_some(rest)
 }
 
-/// The document of `text` with its tags as text, unless tags make up its very structure.
+/// The document of `text` with its tags as text, unless it is no YAML map until it is rendered.
 ///
-/// Jinja sees the text before YAML does, so a tag may hold what YAML would stumble over. Each is
+/// Jinja sees the text before YAML does, so a tag may hold text that is not valid YAML. Each is
 /// swapped for a word while the text is parsed.
 pub(super) fn parse(text: &Text, reader: &mut Reader) -> Option<Option<Node>> {
     let word = format!("tag{}", &crate::base::codec::sha256(text.as_bytes())[..16]);

@@ -162,11 +162,11 @@ fn classify(text: &str) -> Found {
         return Found::Wrapping(Layer::AWS_TEXT, value.into());
     }
     // A few words are valid base64 too, but of neither gzip nor text.
-    let is_sound =
+    let is_gzip_or_text =
         |inner: &Vec<u8>| codec::is_gzip(inner) || !inner.is_empty() && text::decode(inner).is_ok();
-    let inner = codec::unbase64(body.as_bytes()).filter(is_sound);
-    // Base64 that lost its end is still told from its start.
-    let cut_short = || codec::unbase64(body.as_bytes().split_last()?.1).filter(is_sound);
+    let inner = codec::unbase64(body.as_bytes()).filter(is_gzip_or_text);
+    // Truncated base64 may have one digit too many to decode. Gzip is still recognised without it.
+    let cut_short = || codec::unbase64(body.as_bytes().split_last()?.1).filter(is_gzip_or_text);
     let inner = inner.or_else(|| cut_short().filter(|inner| codec::is_gzip(inner)));
     inner.map_or(Found::Nothing, |inner| Found::Wrapping(Layer::BASE64, inner))
 }

@@ -2,7 +2,7 @@
 
 use crate::base::context::Context;
 use crate::base::diagnostic::{Code, Diagnostic};
-use crate::check::excerpt::is_users;
+use crate::check::excerpt::is_user_text;
 use crate::check::script::{Script, Stage};
 use crate::check::subject::Subject;
 
@@ -20,7 +20,7 @@ pub(super) fn unset_home(script: &Script, cx: &mut Context) {
     cx.report(warning.help("write `/root`, or start with `export HOME=/root`"));
 }
 
-/// A `no_proxy` that names only the machine itself sends all else to the proxy.
+/// A `no_proxy` that names only the machine itself sends all other traffic to the proxy.
 pub(super) fn proxies(subject: &Subject, cx: &mut Context) {
     let files = subject.contents.iter().map(|content| content.excerpt.clone());
     let commands =
@@ -37,7 +37,7 @@ pub(super) fn proxies(subject: &Subject, cx: &mut Context) {
         let Some(list) = lists.next().filter(|it| all_local(it) && lists.all(all_local)) else {
             continue;
         };
-        if is_users(excerpt.span, cx) {
+        if is_user_text(excerpt.span, cx) {
             let message = "metadata and cluster traffic will go to the proxy";
             let at = excerpt.place(list, cx);
             cx.report(Diagnostic::warning(Code::PROXY_TAKES_ALL, at, message).help(

@@ -41,7 +41,7 @@ pub(super) fn check(subject: &Subject, cx: &mut Context) {
 
 /// Checks the `text` that a command hands to a shell with `-c`.
 pub(super) fn inline(text: &Text, is_sh: bool, os: Option<&System>, cx: &mut Context) {
-    // Whether or not jinja renders them, its tags are no shell.
+    // Whether or not jinja renders them, its tags are not shell syntax.
     let script = Script::new(Stage::Runcmd, vec![Excerpt::of(text)], is_sh, true);
     syntax::check(&script, cx);
     portability::check(&script, os, cx);

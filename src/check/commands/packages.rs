@@ -8,10 +8,11 @@ use crate::syntax::shell::{Command, Joint};
 
 const CHANGES: [&str; 7] =
     ["install", "remove", "purge", "upgrade", "dist-upgrade", "full-upgrade", "autoremove"];
-/// Signs that the author has seen to the lock.
-const PRECAUTIONS: [&str; 4] = ["Lock::Timeout", "dpkg/lock", "apt-daily", "unattended-upgrades"];
-/// Signs that the question has a standing answer.
-const ANSWERS: [&str; 2] = ["Assume-Yes", "assumeyes"];
+/// Signs that the author has dealt with dpkg's lock.
+const LOCK_PRECAUTIONS: [&str; 4] =
+    ["Lock::Timeout", "dpkg/lock", "apt-daily", "unattended-upgrades"];
+/// Signs that the package manager is configured to answer yes.
+const ASSUME_YES: [&str; 2] = ["Assume-Yes", "assumeyes"];
 
 pub(super) fn check(subject: &Subject, cx: &mut Context) {
     let changes: Vec<_> =
@@ -24,14 +25,15 @@ pub(super) fn check(subject: &Subject, cx: &mut Context) {
         let configured = subject.configs.iter().filter_map(|config| config.text_at("apt.conf"));
         files.chain(configured).chain(subject.scripts.iter().map(|script| script.text.as_str()))
     };
-    let says = |signs: &[&str]| users_texts().any(|text| signs.iter().any(|it| text.contains(it)));
+    let mentions =
+        |signs: &[&str]| users_texts().any(|text| signs.iter().any(|it| text.contains(it)));
 
     // One setting fixes every such command, so the first stands for all. `apt` waits by itself.
     let racing = changes.iter().find(|(script, command)| {
         let is_retried = matches!(script.stage, Stage::Step(step) if step.retries > 0);
         command.program() == "apt-get" && !command.in_loop && !is_retried
     });
-    if let Some((script, command)) = racing.filter(|_| !says(&PRECAUTIONS)) {
+    if let Some((script, command)) = racing.filter(|_| !mentions(&LOCK_PRECAUTIONS)) {
         let message = "`apt-get` fails at once if automatic updates hold the dpkg lock";
         let at = script.at(&command.range, cx);
         cx.report(
@@ -40,7 +42,7 @@ pub(super) fn check(subject: &Subject, cx: &mut Context) {
         );
     }
     let asking = changes.iter().find(|(_, command)| asks(command));
-    if let Some((script, command)) = asking.filter(|_| !says(&ANSWERS)) {
+    if let Some((script, command)) = asking.filter(|_| !mentions(&ASSUME_YES)) {
         let message = format!("`{}` may ask to go on, and no one can answer", command.program());
         let at = script.at(&command.range, cx);
         cx.report(Diagnostic::warning(Code::INTERACTIVE_COMMAND, at, message).help("add `-y`"));

@@ -24,7 +24,7 @@ const VARIABLES: [&str; 7] =
     ["RANDOM", "BASH_SOURCE", "EUID", "UID", "HOSTNAME", "PIPESTATUS", "SECONDS"];
 
 pub(super) fn check(script: &Script, os: Option<&System>, cx: &mut Context) {
-    // A script that asks which shell it has knows what it is doing.
+    // A script that looks at `BASH_VERSION` is taken to handle both shells.
     let is_bash = os.is_some_and(|os| os.family != Family::Debian);
     if !script.is_sh || is_bash || script.text.contains("BASH_VERSION") {
         return;

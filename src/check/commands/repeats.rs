@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use crate::base::context::Context;
 use crate::base::diagnostic::{Code, Diagnostic};
-use crate::check::excerpt::is_users;
+use crate::check::excerpt::is_user_text;
 use crate::check::script::Stage;
 use crate::check::subject::Subject;
 use crate::syntax::shell::{self, Command};
@@ -21,9 +21,9 @@ pub(super) fn check(subject: &Subject, cx: &mut Context) {
     }
     let done = already_done(subject, cx);
     for (script, command, effects) in candidates {
-        let doers: Option<Vec<_>> = effects.iter().map(|effect| done.get(effect)).collect();
-        let Some(doer) = doers.and_then(|doers| doers.first().copied()) else { continue };
-        let message = format!("{doer} does this already");
+        let origins: Option<Vec<_>> = effects.iter().map(|effect| done.get(effect)).collect();
+        let Some(origin) = origins.and_then(|origins| origins.first().copied()) else { continue };
+        let message = format!("{origin} does this already");
         let at = script.at(&command.range, cx);
         cx.report(
             Diagnostic::warning(Code::REPEATED_COMMAND, at, message).help("remove one of the two"),
@@ -35,13 +35,13 @@ pub(super) fn check(subject: &Subject, cx: &mut Context) {
 fn already_done(subject: &Subject, cx: &Context) -> BTreeMap<String, String> {
     let mut done = BTreeMap::new();
     for step in subject.steps() {
-        let Some(text) = step.text().filter(|text| !is_users(text.span, cx)) else { continue };
+        let Some(text) = step.text().filter(|text| !is_user_text(text.span, cx)) else { continue };
         if *step.name == "kubeadm" {
             done.insert("kubeadm".into(), "the `kubernetes` block".into());
         } else if let Some(snippet) = cx.sources.snippet_at(text.span.or(step.name.span)) {
-            let doer = format!("the snippet `{snippet}`");
+            let origin = format!("the snippet `{snippet}`");
             let effects = shell::scan(text).commands.iter().flat_map(effects).collect::<Vec<_>>();
-            done.extend(effects.into_iter().map(|effect| (effect, doer.clone())));
+            done.extend(effects.into_iter().map(|effect| (effect, origin.clone())));
         }
     }
     done
@@ -64,8 +64,8 @@ fn effects(command: &Command) -> Vec<String> {
         "systemctl" if command.is(program, &["enable"]) && !command.has("--now") => each(1),
         "containerd" if command.has("config") && command.has("default") => vec![program.into()],
         "kubeadm" if command.is(program, &["init", "join"]) && !command.has("phase") => {
-            let only_looks = command.has("--dry-run") || command.has("--help");
-            if only_looks { Vec::new() } else { vec![program.into()] }
+            let changes_nothing = command.has("--dry-run") || command.has("--help");
+            if changes_nothing { Vec::new() } else { vec![program.into()] }
         }
         _ => Vec::new(),
     }

@@ -52,8 +52,8 @@ pub(super) fn lost_state(subject: &Subject, cx: &mut Context) {
         let own: BTreeSet<_> = script.scan.functions.iter().map(|it| it.value.as_str()).collect();
         for command in script.commands().filter(|it| !own.contains(it.program())) {
             let name = command.words.first().map_or("", |word| &word.value);
-            let Some((home, definition)) = functions.remove(name) else { continue };
-            let definition = Script::at(home, definition, cx);
+            let Some((definer, definition)) = functions.remove(name) else { continue };
+            let definition = Script::at(definer, definition, cx);
             let message = format!("the function `{name}` ended with the step that defines it");
             let at = script.at(&command.range, cx);
             cx.report(

@@ -68,7 +68,7 @@ pub(super) fn lookalikes(script: &Script, cx: &mut Context) {
         bare.char_indices().find_map(|(at, c)| {
             let (name, meant) = match c {
                 '\u{2018}' => ("a curly quote", "`'`"),
-                // This one is an apostrophe too.
+                // U+2019 is also the apostrophe of ordinary text.
                 '\u{2019}' => return None,
                 _ if QUOTES.contains(&c) => ("a curly quote", "`\"`"),
                 _ if DASHES.contains(&c) && at == 0 && bare.len() > c.len_utf8() => {

@@ -65,21 +65,21 @@ pub(crate) fn default_user(configs: &[&Node], cx: &mut Context) {
     if is_kept || entries.is_empty() {
         return;
     }
-    let ways_in =
+    let credentials =
         ["ssh_authorized_keys", "ssh_import_id", "passwd", "hashed_passwd", "plain_text_passwd"];
-    let has_way_in =
-        entries.iter().any(|user| ways_in.iter().any(|key| field(user, key).is_some()));
-    let stranded =
+    let can_log_in =
+        entries.iter().any(|user| credentials.iter().any(|key| field(user, key).is_some()));
+    let orphaned =
         configs.iter().flat_map(|it| ["ssh_authorized_keys", "password"].map(|key| it.entry(key)));
-    let stranded = stranded.flatten().next().map_or(Span::NONE, |entry| entry.key.span);
+    let orphaned = orphaned.flatten().next().map_or(Span::NONE, |entry| entry.key.span);
     // Where a listed user can log in, leaving the default one out is most likely deliberate.
     let severity =
-        if has_way_in && stranded.is_none() { Severity::Note } else { Severity::Warning };
+        if can_log_in && orphaned.is_none() { Severity::Note } else { Severity::Warning };
     let message =
         "without `default` in this list, the image's user and the cloud's key pair are gone";
     let mut finding = Diagnostic::new(severity, Code::DEFAULT_USER_DROPPED, list.key.span, message);
-    if !stranded.is_none() {
-        finding = finding.related(stranded, "this is for the default user");
+    if !orphaned.is_none() {
+        finding = finding.related(orphaned, "this is for the default user");
     }
     cx.report(finding.help("add `- default` as its first entry"));
 }

@@ -13,8 +13,8 @@ const KEYS: &str = "version interactive-sections early-commands locale refresh-i
     source network proxy apt storage identity active-directory ubuntu-pro ubuntu-advantage ssh codecs \
     drivers oem snaps debconf-selections packages kernel kernel-crash-dumps timezone updates shutdown \
     late-commands error-commands reporting user-data zdevs";
-/// Keys that, beside `autoinstall`, change the installer's own session and nothing that stays.
-const FLEETING: [&str; 4] = ["users", "packages", "write_files", "runcmd"];
+/// Keys that, beside `autoinstall`, apply to the installer's session and not to the installed system.
+const INSTALLER_ONLY: [&str; 4] = ["users", "packages", "write_files", "runcmd"];
 
 pub(super) fn check(config: &Node, os: Option<&System>, cx: &mut Context) {
     let Some(answers) = config.get("autoinstall") else { return };
@@ -29,7 +29,7 @@ pub(super) fn check(config: &Node, os: Option<&System>, cx: &mut Context) {
             near => warning.help("check its spelling and its indentation").did_you_mean(key, near),
         });
     }
-    if let Some(entry) = FLEETING.into_iter().find_map(|key| config.entry(key)) {
+    if let Some(entry) = INSTALLER_ONLY.into_iter().find_map(|key| config.entry(key)) {
         let message =
             format!("beside `autoinstall`, `{}` is for the installer's own session", entry.key);
         let note = Diagnostic::new(Severity::Note, Code::NOT_CARRIED_OVER, entry.key.span, message);

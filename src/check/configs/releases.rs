@@ -1,4 +1,4 @@
-//! Forms of a value, and types of a part, that an older cloud-init drops. The schema has the keys.
+//! Values and part types that an older cloud-init drops. Keys that are too new are left to `schema`.
 
 use super::items;
 use crate::base::context::Context;
@@ -9,13 +9,13 @@ use crate::consumer::content_type::{self, BOOTHOOK, JINJA};
 use crate::model::target::{System, Version};
 use crate::syntax::yaml::{Node, typed};
 
-/// A place, the first release that copes with it, what older ones do, and the help.
-type Form = (Span, Version, String, &'static str);
+/// A place, the first release that supports it, what older ones do, and the help.
+type Incompatibility = (Span, Version, String, &'static str);
 
 pub(super) fn check(config: &Node, os: &System, cx: &mut Context) {
-    let mut forms: Vec<Form> = Vec::new();
-    let mut add = |node: &Node, (major, minor), fate: &str, help| {
-        forms.push((node.span, Version::series(major, minor), fate.to_owned(), help));
+    let mut found: Vec<Incompatibility> = Vec::new();
+    let mut add = |node: &Node, (major, minor), effect: &str, help| {
+        found.push((node.span, Version::series(major, minor), effect.to_owned(), help));
     };
     for id in items(config, "users").iter().filter_map(|user| user.get("uid")) {
         if typed::to_json(id).is_number() {
@@ -48,7 +48,7 @@ pub(super) fn check(config: &Node, os: &System, cx: &mut Context) {
             "write `deb` lines",
         );
     }
-    forms.into_iter().filter_map(|form| finding(form, os)).for_each(|it| cx.report(it));
+    found.into_iter().filter_map(|it| finding(it, os)).for_each(|it| cx.report(it));
 
     for key in ["runcmd", "bootcmd"] {
         // An empty entry has no text to point at.
@@ -56,15 +56,15 @@ pub(super) fn check(config: &Node, os: &System, cx: &mut Context) {
         else {
             continue;
         };
-        let fate = format!("runs nothing of `{key}` if an entry is empty");
-        let form =
-            (entry.key.span, Version::series(21, 4), fate, "remove the `-` that has no command");
-        finding(form, os).into_iter().for_each(|it| cx.report(fatal(it, os)));
+        let effect = format!("runs nothing of `{key}` if an entry is empty");
+        let incompatibility =
+            (entry.key.span, Version::series(21, 4), effect, "remove the `-` that has no command");
+        finding(incompatibility, os).into_iter().for_each(|it| cx.report(error_on_debian(it, os)));
     }
 }
 
 pub(crate) fn part(part: &Part, os: &System) -> Option<Diagnostic> {
-    let (since, fate, help) = match part.content_type.as_str() {
+    let (since, effect, help) = match part.content_type.as_str() {
         kind if kind.starts_with("text/x-shellscript-per-") => (
             Version::series(22, 1),
             format!("skips a `{kind}` part"),
@@ -75,17 +75,17 @@ pub(crate) fn part(part: &Part, os: &System) -> Option<Diagnostic> {
         }
         _ => return None,
     };
-    finding((part.type_span(), since, fate, help), os).map(|it| fatal(it, os))
+    finding((part.type_span(), since, effect, help), os).map(|it| error_on_debian(it, os))
 }
 
-fn finding((span, since, fate, help): Form, os: &System) -> Option<Diagnostic> {
+fn finding((span, since, effect, help): Incompatibility, os: &System) -> Option<Diagnostic> {
     let oldest = os.cloud_init.filter(|oldest| *oldest < since)?;
-    let message = format!("before {since}, cloud-init {fate}; `{}` may have {oldest}", os.name);
+    let message = format!("before {since}, cloud-init {effect}; `{}` may have {oldest}", os.name);
     Some(Diagnostic::warning(Code::NEWER_CLOUD_INIT, span, message).help(help))
 }
 
 /// A release of Debian keeps its cloud-init. The other systems get newer ones as updates.
-fn fatal(warning: Diagnostic, os: &System) -> Diagnostic {
+fn error_on_debian(warning: Diagnostic, os: &System) -> Diagnostic {
     match os.distribution() {
         "debian" => Diagnostic {
             severity: Severity::Error,

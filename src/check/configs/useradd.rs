@@ -32,18 +32,18 @@ pub(super) fn check(subject: &Subject, cx: &mut Context) {
         if user.as_map().is_none() && name.contains(',') {
             continue;
         }
-        locked(user, &name, subject).into_iter().for_each(|it| cx.report(it));
+        locked_password(user, &name, subject).into_iter().for_each(|it| cx.report(it));
         if os.map_or(*name == "root", |os| os.has_user(&name)) {
-            existing(user, &name).into_iter().for_each(|it| cx.report(it));
+            ignored_for_existing(user, &name).into_iter().for_each(|it| cx.report(it));
             continue;
         }
         // A missing primary group is made only if there are further groups.
-        if field(user, "groups").is_some() && switch(user, "create_groups") != Some(false) {
+        if field(user, "groups").is_some() && flag(user, "create_groups") != Some(false) {
             let own = ["groups", "primary_group"].into_iter().filter_map(|key| field(user, key));
             groups.extend(own.flat_map(listed));
         }
         let exists = |group: &str| groups.contains(group) || made_early.contains(group);
-        let mut found = values(user, &name);
+        let mut found = refused_values(user, &name);
         found.extend(own_group(user, &name, &groups, os));
         found.extend(missing_groups(user, |group| exists(group) || is_stock_account(group, os)));
         if let Some(id) = user.get("uid").and_then(Node::spanned)
@@ -58,13 +58,13 @@ pub(super) fn check(subject: &Subject, cx: &mut Context) {
         groups.extend(user.get("name").unwrap_or(user).as_str());
     }
     for config in subject.written {
-        members(config, subject, cx);
+        members_not_yet_made(config, subject, cx);
         unquoted_expiry_dates(config, cx);
-        passwords(config, subject, &made_early, cx);
+        unknown_password_holders(config, subject, &made_early, cx);
     }
 }
 
-fn switch(user: &Node, key: &str) -> Option<bool> {
+fn flag(user: &Node, key: &str) -> Option<bool> {
     typed::to_json(field(user, key)?).as_bool()
 }
 
@@ -72,7 +72,7 @@ fn refusal(span: Span, reason: String, help: &str) -> Diagnostic {
     Diagnostic::error(Code::ACCOUNT_REFUSED, span, format!("`useradd` fails: {reason}")).help(help)
 }
 
-fn values(user: &Node, name: &Text) -> Vec<Diagnostic> {
+fn refused_values(user: &Node, name: &Text) -> Vec<Diagnostic> {
     let text =
         |key| field(user, key)?.spanned().filter(|it| !it.is_empty() && !has_placeholder(it));
     let mut found = Vec::from_iter(refused_name(name));
@@ -108,7 +108,7 @@ fn own_group(
     os: Option<&System>,
 ) -> Option<Diagnostic> {
     let is_new = !made.contains(name.as_str());
-    if field(user, "primary_group").is_some() || switch(user, "no_user_group") == Some(true) {
+    if field(user, "primary_group").is_some() || flag(user, "no_user_group") == Some(true) {
         return None;
     }
     let has_group =
@@ -145,7 +145,7 @@ fn missing_groups(user: &Node, exists: impl Fn(&str) -> bool) -> Vec<Diagnostic>
 }
 
 /// Of an account that exists, cloud-init changes only the keys, the sudo rules and some passwords.
-fn existing(user: &Node, name: &str) -> Option<Diagnostic> {
+fn ignored_for_existing(user: &Node, name: &str) -> Option<Diagnostic> {
     let ignored = ["passwd", "groups", "homedir", "uid", "primary_group"];
     let entry = ignored.into_iter().find_map(|key| user.entry(key))?;
     let message =
@@ -157,7 +157,7 @@ fn existing(user: &Node, name: &str) -> Option<Diagnostic> {
     Some(Diagnostic::warning(Code::STOCK_IMAGE, entry.key.span, message).help(help))
 }
 
-fn locked(user: &Node, name: &str, subject: &Subject) -> Option<Diagnostic> {
+fn locked_password(user: &Node, name: &str, subject: &Subject) -> Option<Diagnostic> {
     let password = PASSWORDS.into_iter().find_map(|key| field(user, key))?;
     let is_set_again = |config: &&Node| password_holders(config).iter().any(|it| **it == name);
     let is_deliberate = field(user, "lock_passwd").is_some()
@@ -180,7 +180,12 @@ fn password_holders(config: &Node) -> Vec<Text> {
     names
 }
 
-fn passwords(config: &Node, subject: &Subject, made_early: &BTreeSet<&str>, cx: &mut Context) {
+fn unknown_password_holders(
+    config: &Node,
+    subject: &Subject,
+    made_early: &BTreeSet<&str>,
+    cx: &mut Context,
+) {
     // Without a system, the name may be that of any image's own user.
     let Some(os) = subject.setting.os else { return };
     let mut known: BTreeSet<_> =
@@ -199,7 +204,7 @@ fn passwords(config: &Node, subject: &Subject, made_early: &BTreeSet<&str>, cx: 
 }
 
 /// cloud-init makes the groups before the users.
-fn members(config: &Node, subject: &Subject, cx: &mut Context) {
+fn members_not_yet_made(config: &Node, subject: &Subject, cx: &mut Context) {
     let users = subject.configs.iter().flat_map(|config| items(config, "users"));
     let mut new: BTreeSet<_> =
         users.filter_map(|it| it.get("name").unwrap_or(it).as_str()).collect();

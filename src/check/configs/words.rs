@@ -22,7 +22,7 @@ pub(super) fn check(config: &Node, os: Option<&System>, cx: &mut Context) {
             let help = format!("put it in quotes: '{typed}'");
             cx.report(Diagnostic::error(Code::COMMAND_NOT_TEXT, command.span, message).help(help));
         }
-        unread(&Vec::from_iter(words.iter().filter_map(Node::spanned)), os, cx);
+        shell_text(&Vec::from_iter(words.iter().filter_map(Node::spanned)), os, cx);
         for word in words {
             let Value::Scalar(text, _) = &word.value else { continue };
             if let Some(received) = python_text(word).filter(|received| received != text) {
@@ -41,7 +41,7 @@ const INTERPRETERS: &str = "eval ssh watch find tmux screen tr cut awk sed grep 
     column printf su runuser at";
 
 /// cloud-init quotes each word of a list, so no shell reads what is inside one.
-fn unread(words: &[Text], os: Option<&System>, cx: &mut Context) {
+fn shell_text(words: &[Text], os: Option<&System>, cx: &mut Context) {
     let warning = |word: &Text, message: String, help: &str| {
         Diagnostic::warning(Code::UNREAD_SHELL_TEXT, word.span, message).help(help)
     };

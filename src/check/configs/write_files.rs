@@ -1,4 +1,4 @@
-//! Entries of `write_files` that cloud-init fails on, or writes otherwise than they are meant.
+//! Entries of `write_files` that cloud-init fails on, or does not write as intended.
 
 use std::collections::BTreeSet;
 
@@ -25,22 +25,22 @@ pub(super) fn check(subject: &Subject, cx: &mut Context) {
     new.retain(|name| !made_early.contains(name));
     let commands = subject.configs.iter().flat_map(|config| items(config, "runcmd"));
     let mut words = commands.flat_map(Node::items).filter_map(Node::as_str);
-    let mends_modes = words.any(|text| text.starts_with("chmod"));
-    let keeps_special_bits = mends_modes || os.is_some_and(|os| os.has_cloud_init(25, 3));
+    let runs_chmod = words.any(|text| text.starts_with("chmod"));
+    let keeps_special_bits = runs_chmod || os.is_some_and(|os| os.has_cloud_init(25, 3));
     for file in subject.configs.iter().flat_map(|config| items(config, "write_files")) {
         let findings = [path(file), mode(file, keeps_special_bits), owner(file, &new, os)];
         findings.into_iter().flatten().for_each(|finding| cx.report(finding));
     }
     let chowns = subject.commands().filter(|(_, it)| it.program() == "chown" && it.has_flag('R'));
-    let mended: Vec<_> = chowns.flat_map(|(_, command)| command.operands().skip(1)).collect();
+    let chowned: Vec<_> = chowns.flat_map(|(_, command)| command.operands().skip(1)).collect();
     for file in subject.written.iter().flat_map(|config| items(config, "write_files")) {
-        let found = default_users(file, &made_early, os).or_else(|| deferred_home(file, os));
-        let is_mended = |finding: &Diagnostic| {
+        let found = before_default_user(file, &made_early, os).or_else(|| deferred_home(file, os));
+        let is_chowned = |finding: &Diagnostic| {
             let path = file.text_at("path").unwrap_or_default();
             finding.code == Code::HOME_LEFT_TO_ROOT
-                && mended.iter().any(|it| path::is_within(path, it))
+                && chowned.iter().any(|it| path::is_within(path, it))
         };
-        found.filter(|it| !is_mended(it)).into_iter().for_each(|finding| cx.report(finding));
+        found.filter(|it| !is_chowned(it)).into_iter().for_each(|finding| cx.report(finding));
     }
 }
 
@@ -52,7 +52,7 @@ fn can_defer(os: Option<&System>) -> bool {
     os.is_none_or(|os| os.has_cloud_init(21, 4))
 }
 
-fn deferring(os: Option<&System>) -> &'static str {
+fn defer_help(os: Option<&System>) -> &'static str {
     match can_defer(os) {
         true => "add `defer: true`",
         false => {
@@ -67,7 +67,7 @@ fn in_home(path: &str) -> Option<(&str, &str)> {
 }
 
 /// A stock image does not hold its default user: cloud-init makes that one too.
-fn default_users(
+fn before_default_user(
     file: &Node,
     made_early: &BTreeSet<&str>,
     os: Option<&System>,
@@ -79,13 +79,13 @@ fn default_users(
     if let Some(name) = owner.split(':').map(str::trim).find(is_late) {
         let message = format!("on a stock image, this file is written before `{name}` is created");
         let warning = Diagnostic::warning(Code::WRITTEN_TOO_EARLY, owner.span, message);
-        return Some(warning.note(LATER_FILES).help(deferring(os)));
+        return Some(warning.note(LATER_FILES).help(defer_help(os)));
     }
     let path = file.get("path")?.spanned()?;
     let user = in_home(&path).map(|(user, _)| user).filter(is_late)?;
     let message =
         format!("on a stock image, this makes the home of `{user}` too early, and for root");
-    Some(Diagnostic::warning(Code::HOME_LEFT_TO_ROOT, path.span, message).help(deferring(os)))
+    Some(Diagnostic::warning(Code::HOME_LEFT_TO_ROOT, path.span, message).help(defer_help(os)))
 }
 
 /// A missing folder goes to the file's owner, and before 23.1 to root.
@@ -112,7 +112,7 @@ fn path(file: &Node) -> Option<Diagnostic> {
         return None;
     }
     let message = format!("`{path}` is not an absolute path, so it ends up as `/{path}`");
-    // cloud-init works in `/`, so only a path that waits to be expanded is sure to be wrong.
+    // cloud-init works in `/`, so only a path that needs expansion is sure to be wrong.
     let severity = if path.starts_with(['~', '$']) { Severity::Error } else { Severity::Warning };
     let finding = Diagnostic::new(severity, Code::INVALID_PATH, path.span, message);
     Some(finding.help("start it with `/`; `~` and variables are not expanded"))
@@ -148,7 +148,7 @@ fn owner(file: &Node, new: &BTreeSet<&str>, os: Option<&System>) -> Option<Diagn
     if is_deferred(file, os) {
         return None;
     }
-    let help = deferring(os);
+    let help = defer_help(os);
     if let Some(name) = names.find(|name| new.contains(name)) {
         let message = format!("this file is written before `{name}` is created");
         let error = Diagnostic::error(Code::WRITTEN_TOO_EARLY, owner.span, message);

@@ -20,7 +20,7 @@ pub(super) fn check(subject: &Subject, cx: &mut Context) {
             pem(excerpt, cx);
         }
     }
-    // Text that comes from a file of its own starts at that file's first byte.
+    // A key that is read from a file of its own is not inline: its span starts at offset 0.
     let mut keys = subject.contents.iter().map(|content| &content.excerpt).filter(|it| {
         it.text.contains(PRIVATE_KEY)
             && it.span.range().start > 0
@@ -86,7 +86,7 @@ fn block(text: &str, start: usize) -> Option<(&str, &'static str)> {
     Some((line, error))
 }
 
-/// Only the frame is judged: strict parsers refuse old certificates that every TLS library takes.
+/// Only the outer structure is checked: strict parsers refuse old certificates that every TLS library takes.
 fn is_whole(label: &str, bytes: &[u8]) -> bool {
     match label {
         "CERTIFICATE" => Vec::<AnyRef>::from_der(bytes).is_ok_and(|fields| {

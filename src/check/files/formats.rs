@@ -24,9 +24,9 @@ const STRICT: [&str; 7] = [
 /// Marks of a template, which is not data until something has filled it in.
 const TEMPLATE_MARKS: [&str; 5] = ["{{", "{%", "<%", "${", "$("];
 
-const LOOK_BEFORE: &str = "check the quotes, commas and brackets up to here";
+const SYNTAX_HELP: &str = "check the quotes, commas and brackets up to here";
 
-/// Where a text stops making sense, why, and what to do.
+/// The place, the reason and the help.
 type SyntaxError = (Span, String, Option<String>);
 type Parser = fn(&str, &Content, &mut Context) -> Option<SyntaxError>;
 
@@ -57,7 +57,7 @@ pub(super) fn check(content: &Content, cx: &mut Context) {
     let span = content.excerpt.at(span.range(), cx);
     let severity = if is_strict { Severity::Error } else { Severity::Warning };
     let message = format!("`{path}` is not valid {language}: {reason}");
-    let help = help.unwrap_or_else(|| LOOK_BEFORE.into());
+    let help = help.unwrap_or_else(|| SYNTAX_HELP.into());
     cx.report(Diagnostic::new(severity, Code::BROKEN_FILE, span, message).help(help));
 }
 
@@ -81,7 +81,7 @@ pub(crate) fn toml_syntax(file: FileId, cx: &mut Context) {
     if let Some(error) = toml::de::DeTable::parse(&cx.sources[file].text).err() {
         let span = Span::new(file, error.span().unwrap_or_default());
         let message = format!("this is not valid TOML: {}", error.message());
-        cx.report(Diagnostic::error(Code::BROKEN_FILE, span, message).help(LOOK_BEFORE));
+        cx.report(Diagnostic::error(Code::BROKEN_FILE, span, message).help(SYNTAX_HELP));
     }
 }
 

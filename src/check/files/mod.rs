@@ -15,7 +15,7 @@ use crate::base::context::Context;
 pub(super) use certificates::pem;
 pub(crate) use formats::toml_syntax;
 pub(super) use modes::implausible;
-pub(super) use programs::first_line;
+pub(super) use programs::misplaced_shebang;
 
 pub(super) fn check(subject: &Subject, cx: &mut Context) {
     modes::check(subject, cx);

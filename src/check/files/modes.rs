@@ -1,15 +1,15 @@
-//! Modes that nobody means, and private files that are left open.
+//! Implausible modes, and private files that others can read or write.
 
 use crate::base::context::Context;
 use crate::base::diagnostic::{Code, Diagnostic};
 use crate::base::path;
 use crate::base::source::Span;
-use crate::check::excerpt::is_users;
+use crate::check::excerpt::is_user_text;
 use crate::check::subject::Subject;
 use crate::check::users::is_sudoers;
 use crate::model::machine::{FILE_MODE, File};
 
-/// The modes that people mean, to tell what a mix-up of decimal and octal was meant to be.
+/// Common modes, from which the intended one is suggested after a mix-up of decimal and octal.
 const USUAL: [u32; 16] = [
     0o400, 0o440, 0o444, 0o500, 0o544, 0o550, 0o555, 0o600, 0o640, 0o644, 0o660, 0o664, 0o700,
     0o744, 0o750, 0o755,
@@ -19,7 +19,7 @@ pub(super) fn check(subject: &Subject, cx: &mut Context) {
     // Given no mode, Ignition's own `append` keeps the one that the file has.
     let keeps_mode = subject.setting.format.append_keeps_mode() && !subject.setting.is_spec;
     for file in subject.files() {
-        if is_users(file.mode.span, cx) {
+        if is_user_text(file.mode.span, cx) {
             let is_shadow = *file.mode == 0 && file.path.contains("shadow");
             let error = implausible(*file.mode, false, file.mode.span).filter(|_| !is_shadow);
             let error = error.or_else(|| exposed(file, keeps_mode));
@@ -28,19 +28,19 @@ pub(super) fn check(subject: &Subject, cx: &mut Context) {
     }
     for directory in subject.machines().flat_map(|machine| &machine.directories) {
         let error = implausible(*directory.mode, true, directory.mode.span);
-        error.filter(|it| is_users(it.span, cx)).into_iter().for_each(|error| cx.report(error));
+        error.filter(|it| is_user_text(it.span, cx)).into_iter().for_each(|error| cx.report(error));
     }
 }
 
 /// A warning about `mode`, if nobody would choose it.
 pub(crate) fn implausible(mode: u32, is_directory: bool, at: Span) -> Option<Diagnostic> {
     let [owner, group, others] = [mode >> 6 & 7, mode >> 3 & 7, mode & 7];
-    let writes_blind = |bits: u32| bits & 6 == 2;
+    let is_write_only = |bits: u32| bits & 6 == 2;
     let reason = if owner & 4 == 0 {
         "its owner cannot read it"
     } else if is_directory && owner & 1 == 0 {
         "its owner cannot enter it"
-    } else if !is_directory && (writes_blind(group) || writes_blind(others)) {
+    } else if !is_directory && (is_write_only(group) || is_write_only(others)) {
         "others can write it but not read it"
     } else if (group | others) & !owner != 0 {
         "others may do more with it than its owner"

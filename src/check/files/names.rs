@@ -1,9 +1,9 @@
-//! Files that their reader skips, without a word, for their name.
+//! Files that their reader silently skips because of their name.
 
 use crate::base::context::Context;
 use crate::base::diagnostic::{Code, Diagnostic};
 use crate::base::path;
-use crate::check::excerpt::{has_placeholder, is_users};
+use crate::check::excerpt::{has_placeholder, is_user_text};
 use crate::check::subject::Subject;
 
 /// Folders, and the extensions that are read in them. The empty one forbids every dot.
@@ -25,7 +25,7 @@ const FOLDERS: &[(&str, &[&str])] = &[
 ];
 const DROP_INS: &[&str] = &["conf"];
 /// Extensions of files that a command is meant to turn into the real one.
-const DRAFTS: [&str; 6] = ["tmpl", "tpl", "template", "in", "disabled", "bak"];
+const INACTIVE_EXTENSIONS: [&str; 6] = ["tmpl", "tpl", "template", "in", "disabled", "bak"];
 
 pub(super) fn check(subject: &Subject, cx: &mut Context) {
     for path in subject.files().map(|file| &file.path) {
@@ -35,9 +35,9 @@ pub(super) fn check(subject: &Subject, cx: &mut Context) {
         let Some(read) = listed.or(is_drop_in.then_some(DROP_INS)) else { continue };
         let own = path::extension(path);
         if read.contains(&own)
-            || DRAFTS.contains(&own)
+            || INACTIVE_EXTENSIONS.contains(&own)
             || has_placeholder(path)
-            || !is_users(path.span, cx)
+            || !is_user_text(path.span, cx)
         {
             continue;
         }

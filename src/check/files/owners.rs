@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use crate::base::context::Context;
 use crate::base::diagnostic::{Code, Diagnostic, nearest};
-use crate::check::excerpt::{has_placeholder, is_users};
+use crate::check::excerpt::{has_placeholder, is_user_text};
 use crate::check::script::Stage;
 use crate::check::subject::Subject;
 use crate::check::users::is_stock_account;
@@ -12,7 +12,7 @@ use crate::check::users::is_stock_account;
 pub(super) fn check(subject: &Subject, cx: &mut Context) {
     let directories = subject.machines().flat_map(|machine| &machine.directories);
     let owners = subject.files().map(|file| &file.owner).chain(directories.map(|it| &it.owner));
-    let owners: Vec<_> = owners.filter(|it| !it.is_root() && is_users(it.span, cx)).collect();
+    let owners: Vec<_> = owners.filter(|it| !it.is_root() && is_user_text(it.span, cx)).collect();
     if owners.is_empty() {
         return;
     }

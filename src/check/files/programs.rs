@@ -1,11 +1,11 @@
-//! Scripts that the kernel will not run: for their mode, or for their first line.
+//! Scripts that the kernel will not run, because of their mode or their first line.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use crate::base::context::Context;
 use crate::base::diagnostic::{Code, Diagnostic, Severity};
 use crate::base::path;
-use crate::check::excerpt::{Excerpt, has_placeholder, is_users};
+use crate::check::excerpt::{Excerpt, has_placeholder, is_user_text};
 use crate::check::subject::{Content, Subject};
 use crate::model::machine::File;
 
@@ -15,7 +15,7 @@ pub(super) fn check(subject: &Subject, cx: &mut Context) {
     {
         let text = content.excerpt.text;
         let first = text.split('\n').next().unwrap_or_default();
-        if let Some(error) = first_line(&content.excerpt, Severity::Warning, cx) {
+        if let Some(error) = misplaced_shebang(&content.excerpt, Severity::Warning, cx) {
             cx.report(error);
         } else if first.starts_with("#!") && first.ends_with('\r') {
             let at = content.excerpt.place(first.trim_end(), cx);
@@ -29,7 +29,7 @@ pub(super) fn check(subject: &Subject, cx: &mut Context) {
 }
 
 /// An error if something stands before the `#!` line that `script` is meant to start with.
-pub(crate) fn first_line(
+pub(crate) fn misplaced_shebang(
     script: &Excerpt,
     severity: Severity,
     cx: &mut Context,
@@ -51,7 +51,7 @@ pub(crate) fn first_line(
 fn not_executable(subject: &Subject, cx: &mut Context) {
     let mut plain: BTreeMap<&str, &File> =
         subject.files().map(|it| (it.path.as_str(), it)).collect();
-    plain.retain(|_, file| *file.mode & 0o111 == 0 && is_users(file.path.span, cx));
+    plain.retain(|_, file| *file.mode & 0o111 == 0 && is_user_text(file.path.span, cx));
     for (_, chmod) in subject.commands().filter(|(_, command)| command.program() == "chmod") {
         for operand in chmod.operands().skip(1) {
             if !operand.starts_with('/') || operand.contains(['*', '?', '$', '{', '[']) {

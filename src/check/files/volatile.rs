@@ -7,15 +7,15 @@ use crate::base::diagnostic::{Code, Diagnostic};
 use crate::base::path;
 use crate::base::source::Span;
 use crate::check::commands::first_reboot;
-use crate::check::excerpt::is_users;
+use crate::check::excerpt::is_user_text;
 use crate::check::script::{Script, Stage};
 use crate::check::subject::Subject;
 use crate::consumer::is_true;
 use crate::model::machine::Action;
 use crate::syntax::shell::Command;
 
-/// Programs that do not need what they name to exist.
-const INDIFFERENT: [&str; 10] =
+/// Programs that work even if a file that they name is missing.
+const NON_READERS: [&str; 10] =
     ["rm", "mkdir", "touch", "tee", "curl", "wget", "echo", "test", "[", "mount"];
 
 /// Volatile files, each with the place where it is written.
@@ -23,7 +23,7 @@ type Written<'s> = BTreeMap<&'s str, Span>;
 
 pub(super) fn check(subject: &Subject, cx: &mut Context) {
     let paths = subject.files().map(|file| &file.path);
-    let paths = paths.filter(|path| path::is_volatile(path) && is_users(path.span, cx));
+    let paths = paths.filter(|path| path::is_volatile(path) && is_user_text(path.span, cx));
     let written: Written = paths.map(|path| (path.as_str(), path.span)).collect();
     for (unit, setting) in subject.units.settings().filter(|_| !written.is_empty()) {
         let is_needed = setting.key.starts_with("Exec") || setting.key == "EnvironmentFile";
@@ -80,7 +80,7 @@ fn report_use(script: &Script, command: &Command, gone: &mut Written, why: &str,
         let Some(origin) = gone.remove(path) else { continue };
         let is_copy = matches!(command.program(), "cp" | "mv" | "install" | "ln");
         let is_target = is_copy && index + 1 == command.words.len();
-        if !is_target && !INDIFFERENT.contains(&command.program()) {
+        if !is_target && !NON_READERS.contains(&command.program()) {
             let at = script.at(&word.range, cx);
             cx.report(lost(path, origin, at, why));
         }

@@ -18,7 +18,7 @@ use crate::model::target::System;
 use crate::syntax::schema::Text;
 use crate::syntax::yaml::Node;
 
-const HIDDEN: [&str; 3] = ["/proc", "/sys", "/dev"];
+const KERNEL_MOUNTS: [&str; 3] = ["/proc", "/sys", "/dev"];
 
 /// Reports what the validator has `found`, and then what else is wrong with `config`, which is
 /// merged from `sources`. No place gets an error from both.
@@ -146,7 +146,9 @@ fn paths(config: &Node, os: Option<&System>, found: &mut Vec<Diagnostic>) {
             let error = format!("needs the folder `/{folder}`, and this system's `/` is read-only");
             finding(Severity::Warning, Code::READ_ONLY_PATH, &error)
                 .help(format!("use `/var{path}`"))
-        } else if path::is_volatile(&path) || HIDDEN.iter().any(|it| path::is_within(&path, it)) {
+        } else if path::is_volatile(&path)
+            || KERNEL_MOUNTS.iter().any(|it| path::is_within(&path, it))
+        {
             let error = "is hidden by a later mount, even on the first boot";
             finding(Severity::Warning, Code::LOST_AT_REBOOT, error)
                 .help("write it below `/etc` or `/var`, or use tmpfiles.d or sysctl.d")
@@ -163,7 +165,7 @@ fn paths(config: &Node, os: Option<&System>, found: &mut Vec<Diagnostic>) {
 fn homes(config: &Node, found: &mut Vec<Diagnostic>) {
     let lists =
         ["storage.directories", "storage.files", "storage.links"].map(|it| items(config, it));
-    let mut settled: BTreeSet<_> = lists[0].iter().filter_map(|it| it.text_at("path")).collect();
+    let mut covered: BTreeSet<_> = lists[0].iter().filter_map(|it| it.text_at("path")).collect();
     for item in lists.into_iter().flatten() {
         let Some((path, user)) = item.get("path").zip(item.text_at("user.name")) else { continue };
         let is_below_home = |folder: &&str| {
@@ -171,7 +173,7 @@ fn homes(config: &Node, found: &mut Vec<Diagnostic>) {
             rest.and_then(|it| it.split_once('/')).is_some_and(|it| it.0 == user && it.1 != ".ssh")
         };
         let folders = path::ancestors(path.as_str().unwrap_or_default()).filter(is_below_home);
-        if let Some(folder) = folders.filter(|folder| settled.insert(folder)).last() {
+        if let Some(folder) = folders.filter(|folder| covered.insert(folder)).last() {
             let message =
                 format!("Ignition makes `{folder}` for root, so `{user}` cannot write there");
             let warning = Diagnostic::warning(Code::HOME_LEFT_TO_ROOT, path.span, message);

@@ -1,4 +1,4 @@
-//! Holds what ucc is about to write, with a spec's fragments merged in, against Ignition's rules.
+//! Checks what ucc is about to write, with a spec's fragments merged in, against Ignition's rules.
 
 use crate::base::context::Context;
 use crate::base::diagnostic::Severity;
@@ -32,7 +32,7 @@ pub(crate) fn check(machine: &Machine, os: Option<&System>, cx: &mut Context) {
     }
 }
 
-/// The config of `machine` as far as a rule can object to it, with the places of the spec.
+/// The parts of `machine`'s config that a validation rule looks at, with the spans of the spec.
 fn outline(machine: &Machine) -> Node {
     let span = Span::NONE;
     let text = |text: &Text| Node::text(text.as_str(), text.span);

@@ -1,4 +1,5 @@
-//! No part erases another under Ignition either, whose merge lets a fragment's entry win.
+//! Ignition fragments that would replace an entry of the spec or of another fragment. In
+//! Ignition's merge, the later entry silently wins.
 
 use std::collections::BTreeMap;
 

@@ -1,4 +1,4 @@
-//! No part erases another: finds what cloud-init's merge would drop or overwrite.
+//! What cloud-init's merge of a spec's parts would drop or overwrite.
 //!
 //! Every cloud-config part is sent with a rule that appends lists and merges maps. Of two other
 //! values the earlier stays, so a pair that differs is a loss.

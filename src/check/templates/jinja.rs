@@ -16,8 +16,8 @@ use crate::syntax::jinja::{LONGEST_TAG, tag_length, tags, without_tags};
 use crate::syntax::shell::leading_name;
 use crate::syntax::yaml;
 
-/// Instance data that no other template language is likely to have a name for.
-const TELLING_NAMES: [&str; 6] =
+/// Names of instance data that no other template language is likely to use.
+const DISTINCTIVE_NAMES: [&str; 6] =
     ["ds", "v1", "local_hostname", "instance_id", "cloud_name", "cloud_id"];
 /// The rest of what cloud-init offers, and jinja's own names.
 const OTHER_NAMES: &str = "region availability_zone platform subplatform public_ssh_keys distro \
@@ -33,14 +33,17 @@ const MOST_BRANCHES: usize = 100;
 /// Reports the first tag of `text` that asks for instance data, where nothing will render it.
 pub(super) fn unrendered(text: &Excerpt, help: &str, cx: &mut Context) {
     let asks = |tag: &Range<usize>| {
+        // `ds` and `v1` are too short to count unless a member follows.
         let mut words = text.text[tag.clone()].split([' ', '{', '}', '(', '-', '|']);
-        words.any(|word| match TELLING_NAMES.iter().position(|name| *name == leading_name(word)) {
-            Some(0 | 1) => word[2..].starts_with(['.', '[']),
-            found => found.is_some(),
+        words.any(|word| {
+            match DISTINCTIVE_NAMES.iter().position(|name| *name == leading_name(word)) {
+                Some(0 | 1) => word[2..].starts_with(['.', '[']),
+                found => found.is_some(),
+            }
         })
     };
-    // A template for a later cloud-init, or one that is quoted on purpose, says so in itself.
-    let says_so = |tag: &Range<usize>| {
+    // An embedded template, or one for `cloud-init query`, is meant to keep its tags.
+    let is_deliberate = |tag: &Range<usize>| {
         text.text[..tag.start].contains("  ## template:") || text.text.contains("cloud-init query")
     };
     let is_in_comment = |tag: &Range<usize>| {
@@ -50,7 +53,7 @@ pub(super) fn unrendered(text: &Excerpt, help: &str, cx: &mut Context) {
             || code.len() < before.len() && !code.contains(['"', '\''])
     };
     let mut live = tags(text.text).filter(|tag| asks(tag) && !is_in_comment(tag));
-    let Some(tag) = live.next().filter(|tag| !says_so(tag)) else { return };
+    let Some(tag) = live.next().filter(|tag| !is_deliberate(tag)) else { return };
     let message = "nothing renders this, so the node gets the braces as they are";
     let warning = Diagnostic::warning(Code::JINJA_NOT_RENDERED, text.at(tag, cx), message);
     cx.report(warning.help(help));
@@ -139,7 +142,7 @@ fn parse(template: &str) -> Option<(Range<usize>, String)> {
     let long = openings.find(|at| is_long_tag(&template[*at..]));
     let end = long.map_or(template.len(), |at| template.floor_char_boundary(at + LONGEST_TAG));
     let goes_on = template[end..].contains("}}") || template[end..].contains("%}");
-    // The parser works out constants, and a product of them can be a huge text.
+    // The parser folds constants, and a product such as `'a' * 999999999` is a huge text.
     let harmless = template[..end].replace('*', "-");
     let error = Environment::empty().template_from_str(&harmless).err()?;
     let (range, reason) =
@@ -156,7 +159,7 @@ fn is_long_tag(text: &str) -> bool {
     is_tag && text.len() > LONGEST_TAG && tag_length(text, LONGEST_TAG).is_none()
 }
 
-/// The parts of `template` that are outside `{% raw %}`, each after its offset.
+/// The parts of `template` that are outside `{% raw %}`, each with its offset.
 fn rendered(template: &str) -> Vec<(usize, &str)> {
     let (mut parts, mut start) = (Vec::new(), Some(0));
     for tag in tags(template) {
@@ -185,14 +188,15 @@ fn unknown_names(texts: &[Excerpt], cx: &mut Context) {
         .filter(|tag| tag.starts_with("{%"))
         .flat_map(|tag| tag.split([' ', ',', '(', ')', '=']));
     let mut known: BTreeSet<_> = words.collect();
-    known.extend(TELLING_NAMES.into_iter().chain(OTHER_NAMES.split(' ')).chain(["loop", ""]));
+    known.extend(DISTINCTIVE_NAMES.into_iter().chain(OTHER_NAMES.split(' ')).chain(["loop", ""]));
     for text in texts {
         let found = rendered(text.text).into_iter().find_map(|(_, part)| {
             let mut expressions = tags(part).filter_map(|tag| part[tag].strip_prefix("{{"));
             expressions.find_map(|inside| {
                 let name = leading_name(inside.trim_start_matches(['-', '+', ' ']));
-                let is_careful = ["default", "defined", "|d("].iter().any(|it| inside.contains(it));
-                (!known.contains(name) && !is_careful).then_some(name)
+                let has_fallback =
+                    ["default", "defined", "|d("].iter().any(|it| inside.contains(it));
+                (!known.contains(name) && !has_fallback).then_some(name)
             })
         });
         if let Some(name) = found {

@@ -1,9 +1,9 @@
-//! Text that waits for a template engine: one that never comes, or one that breaks on it.
+//! Template text that nothing will render, or that the template engine will fail on.
 
 mod jinja;
 mod placeholders;
 
-use super::excerpt::{Excerpt, is_users};
+use super::excerpt::{Excerpt, is_user_text};
 use super::subject::Subject;
 use crate::base::context::Context;
 use crate::consumer::content_type::{ARCHIVE, JINJA};
@@ -37,7 +37,7 @@ pub(super) fn check(subject: &Subject, cx: &mut Context) {
     // In a part, the whole text is one template, and is checked as that.
     let is_ignition = subject.setting.format.needs_ignition();
     for machine in
-        subject.shares.iter().filter(|it| it.is_lowered || is_ignition).map(|it| it.machine)
+        subject.inputs.iter().filter(|it| it.is_lowered || is_ignition).map(|it| it.machine)
     {
         let texts = machine.texts().filter(|it| match it.role {
             Role::File { .. } if !machine.jinja => true,
@@ -45,7 +45,7 @@ pub(super) fn check(subject: &Subject, cx: &mut Context) {
         });
         let texts = texts.map(|it| Excerpt::new(it.text, it.span));
         let texts: Vec<_> =
-            texts.filter(|it| it.text.contains('{') && is_users(it.span, cx)).collect();
+            texts.filter(|it| it.text.contains('{') && is_user_text(it.span, cx)).collect();
         if machine.jinja {
             jinja::lowered(&texts, cx);
         } else {

@@ -1,6 +1,6 @@
 //! `${NAME}` and `{{NAME}}` that another tool should have replaced.
 //!
-//! Both forms have honest uses, so a name is reported only if nothing on the machine could give it
+//! Both forms have legitimate uses, so a name is reported only if nothing on the machine could give it
 //! a value.
 
 use std::collections::BTreeSet;
@@ -9,7 +9,7 @@ use crate::base::context::Context;
 use crate::base::diagnostic::{Code, Diagnostic};
 use crate::base::path::extension;
 use crate::base::source::Span;
-use crate::check::excerpt::{Excerpt, is_users};
+use crate::check::excerpt::{Excerpt, is_user_text};
 use crate::check::script::{Script, Stage};
 use crate::check::subject::{Content, Subject};
 use crate::check::units::unit_of_path;
@@ -17,11 +17,12 @@ use crate::syntax::shell::leading_name;
 use crate::syntax::yaml::Node;
 
 /// Variables that a shell, systemd or cloud-init sets, or that mean something when unset.
-const AMBIENT: &str = "HOME PATH PWD OLDPWD USER LOGNAME SHELL TERM LANG IFS HOSTNAME HOSTTYPE OSTYPE \
+const PREDEFINED: &str = "HOME PATH PWD OLDPWD USER LOGNAME SHELL TERM LANG IFS HOSTNAME HOSTTYPE OSTYPE \
     MACHTYPE UID EUID PPID RANDOM SECONDS LINENO FUNCNAME PIPESTATUS REPLY OPTARG OPTIND MAPFILE SHLVL \
     EPOCHSECONDS TMPDIR INSTANCE_ID MAINPID INVOCATION_ID KUBECONFIG HTTP_PROXY HTTPS_PROXY NO_PROXY \
     http_proxy https_proxy no_proxy _";
-const AMBIENT_PREFIXES: [&str; 6] = ["BASH", "COREOS_", "AFTERBURN_", "XDG_", "SUDO_", "SSH_CONN"];
+const PREDEFINED_PREFIXES: [&str; 6] =
+    ["BASH", "COREOS_", "AFTERBURN_", "XDG_", "SUDO_", "SSH_CONN"];
 /// Pieces of the paths of files whose own reader expands variables.
 const EXPANDING: &str = "profile bashrc /default/ /sysconfig/ /cron /udev/ /pam /security/ /grub \
     /logrotate /nginx /haproxy /apache /httpd /rsyslog /cloud/templates/ fluent otel compose vector \
@@ -60,7 +61,7 @@ pub(super) fn check(subject: &Subject, cx: &mut Context) {
     let reading = subject.units.settings().filter(|(_, setting)| reads_values(setting.key));
     let reading: BTreeSet<_> = reading.map(|(file, _)| file.name).collect();
     for (file, setting) in subject.units.settings().filter(|(_, it)| it.value.contains("${")) {
-        // systemd expands variables in commands, from an environment that may be out of sight.
+        // systemd expands variables in commands, from an environment that ucc may not see.
         let is_command = setting.key.starts_with("Exec");
         if !is_command || !file.is_dropin && !reading.contains(file.name) {
             let names = placeholders(setting.line);
@@ -78,9 +79,9 @@ pub(super) fn check(subject: &Subject, cx: &mut Context) {
     subject.configs.iter().for_each(|config| in_config(config, &mut uses, cx));
     in_scripts(subject, &reading, &mut uses, cx);
 
-    uses.retain(|(name, at)| !is_ambient(name) && is_users(*at, cx));
-    let mut settled = if uses.is_empty() { BTreeSet::new() } else { provided(subject) };
-    for (name, at) in uses.into_iter().filter(|(name, _)| settled.insert(name)) {
+    uses.retain(|(name, at)| !is_predefined(name) && is_user_text(*at, cx));
+    let mut skipped_names = if uses.is_empty() { BTreeSet::new() } else { provided(subject) };
+    for (name, at) in uses.into_iter().filter(|(name, _)| skipped_names.insert(name)) {
         let help = match subject.setting.is_spec {
             true => format!(
                 "for a variable of the spec, write `${{{{ {name} }}}}`; else give it a value"
@@ -149,9 +150,10 @@ fn in_scripts<'s>(
     for script in subject.scripts.iter().filter(|it| !matches!(it.stage, Stage::File(_))) {
         let imports = script.imports() || exports_computed_names(script);
         has_unseen_values |= imports && matches!(script.stage, Stage::Step(_) | Stage::Runcmd);
-        let is_sealed = !imports && !has_unseen_values;
-        let bare = script.variables().filter(|(name, at)| is_sealed && at.len() == name.len() + 3);
-        for (name, at) in bare.filter(|(name, _)| name.len() > 1 && !is_ambient(name)) {
+        let is_self_contained = !imports && !has_unseen_values;
+        let bare =
+            script.variables().filter(|(name, at)| is_self_contained && at.len() == name.len() + 3);
+        for (name, at) in bare.filter(|(name, _)| name.len() > 1 && !is_predefined(name)) {
             if script.text[at.clone()].starts_with("${") {
                 uses.push((name, script.at(at, cx)));
             }
@@ -170,9 +172,9 @@ fn exports_computed_names(script: &Script) -> bool {
     exports.any(|command| command.arguments().any(|word| word.starts_with('$')))
 }
 
-fn is_ambient(name: &str) -> bool {
-    AMBIENT.split(' ').any(|known| known == name)
-        || AMBIENT_PREFIXES.iter().any(|it| name.starts_with(it))
+fn is_predefined(name: &str) -> bool {
+    PREDEFINED.split(' ').any(|known| known == name)
+        || PREDEFINED_PREFIXES.iter().any(|it| name.starts_with(it))
 }
 
 /// Names that something may set or replace: each word that stands anywhere other than in a plain
@@ -189,7 +191,7 @@ fn provided<'s>(subject: &Subject<'s>) -> BTreeSet<&'s str> {
             let is_braced = before.ends_with('{') && line[at..].starts_with('}');
             let is_replaced =
                 replaces && (before.ends_with("{{") || before.ends_with("\\${") || is_quoted);
-            // In `--label NAME=${NAME}` the first is no assignment that counts.
+            // In `--label NAME=${NAME}` the first `NAME` assigns nothing.
             let is_echoed = line[at..].strip_prefix('=').is_some_and(|value| {
                 let inner = value.trim_start_matches(['"', '$', '{']);
                 inner.len() < value.len()

@@ -20,14 +20,16 @@ const AFTER_BOOT_COMMANDS: [&str; 3] =
 /// `multi-user.target` comes before cloud-init's final stage, so it cannot wait for what comes after.
 pub(super) fn cycle(unit: &Unit, cx: &mut Context) {
     let Some((file, after)) = unit.naming("After", &FINAL_STAGE) else { return };
-    let Some((home, wanted)) = unit.naming("WantedBy", &["multi-user.target"]) else { return };
+    let Some((install_file, wanted)) = unit.naming("WantedBy", &["multi-user.target"]) else {
+        return;
+    };
     if unit.naming("DefaultDependencies", &["no", "false", "off", "0"]).is_none() {
         let message =
             "this order is a cycle, which systemd breaks by skipping a unit on later boots";
         let warning =
             Diagnostic::warning(Code::ORDERING_CYCLE, file.excerpt.place(after.line, cx), message)
                 .related(
-                    home.excerpt.place(wanted.line, cx),
+                    install_file.excerpt.place(wanted.line, cx),
                     "this target comes before cloud-final",
                 );
         cx.report(warning.help("write `WantedBy=cloud-init.target`, or drop the `After=`"));
@@ -109,7 +111,7 @@ fn ordered_after<'u>(
     None
 }
 
-/// There, boot commands run before `sysinit.target`, which every ordinary service waits for.
+/// On Debian and Ubuntu, boot commands run before `sysinit.target`, which every ordinary service waits for.
 fn waits_for_sysinit(name: &str, subject: &Subject) -> bool {
     let is_debian = subject.setting.os.is_none_or(|os| os.family == Family::Debian);
     let is_early = ["systemd-", "networking.", "NetworkManager.", "$"]

@@ -1,4 +1,4 @@
-//! Lines of a unit that systemd ignores, or reads otherwise than they are meant.
+//! Lines of a unit that systemd ignores, or does not read as intended.
 
 use super::model::UnitFile;
 use crate::base::context::Context;
@@ -8,8 +8,8 @@ use crate::check::excerpt::has_placeholder;
 use crate::syntax::unit::Setting;
 
 /// Common directives, by the one section that takes them. systemd has hundreds more, so a name is
-/// reported only when it is one slip away from one of these.
-const HOMES: [(&str, &str); 3] = [
+/// reported only when it is one typo away from one of these.
+const BY_SECTION: [(&str, &str); 3] = [
     (
         "Unit",
         "Description Documentation After Before Wants Requires Requisite BindsTo PartOf Conflicts \
@@ -77,10 +77,10 @@ fn ignored(message: String) -> Diagnostic {
 
 fn name_error(Setting { section, key, .. }: &Setting) -> Option<Diagnostic> {
     let lists = |names: &str| names.split(' ').any(|name| name == *key);
-    if let Some((home, _)) = HOMES.iter().find(|(_, names)| lists(names)) {
+    if let Some((proper, _)) = BY_SECTION.iter().find(|(_, names)| lists(names)) {
         let message = || format!("systemd ignores `{key}=` in `[{section}]`");
-        return (home != section)
-            .then(|| ignored(message()).help(format!("move it to `[{home}]`")));
+        return (proper != section)
+            .then(|| ignored(message()).help(format!("move it to `[{proper}]`")));
     }
     if lists(OTHERS) {
         return None;
@@ -90,7 +90,7 @@ fn name_error(Setting { section, key, .. }: &Setting) -> Option<Diagnostic> {
         name.len().abs_diff(key.len()) <= 1
             && strsim::osa_distance(&name.to_ascii_lowercase(), &lower) <= 1
     };
-    let names = HOMES.iter().map(|(_, names)| *names).chain([OTHERS]);
+    let names = BY_SECTION.iter().map(|(_, names)| *names).chain([OTHERS]);
     let near = names.flat_map(|names| names.split(' ')).find(is_near)?;
     Some(ignored(format!("systemd ignores the unknown `{key}=`")).did_you_mean(key, Some(near)))
 }
@@ -112,7 +112,7 @@ fn value_error(setting: &Setting) -> Option<(String, String)> {
         let message = format!("systemd takes `%{letter}` for a specifier");
         return Some((message, "write each `%` that is text as `%%`".into()));
     }
-    // A leading `|` asks for a shell, and inside quotes an operator is some shell's business.
+    // A leading `|` asks for a shell, and an operator inside quotes may be meant for one.
     let unquoted =
         value.split(['"', '\'']).next().filter(|it| is_command && !it.starts_with('|'))?;
     let operator = unquoted.split_whitespace().find(|word| SHELL_OPERATORS.contains(word))?;

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use crate::base::context::Context;
 use crate::base::source::Span;
-use crate::check::excerpt::{Excerpt, is_users};
+use crate::check::excerpt::{Excerpt, is_user_text};
 use crate::check::script::Script;
 use crate::model::machine::{File, Machine, UNIT_SUFFIXES};
 use crate::syntax::unit::{self, Parsed, Setting};
@@ -71,7 +71,7 @@ impl<'a> Units<'a> {
         for unit in machines.flat_map(|machine| &machine.units) {
             let dropins = unit.dropins.iter().map(|dropin| (&dropin.content, true));
             for (text, is_dropin) in unit.content.iter().map(|text| (text, false)).chain(dropins) {
-                if is_users(text.span, cx) {
+                if is_user_text(text.span, cx) {
                     units.add(UnitFile::parse(&unit.name, is_dropin, Excerpt::of(text)));
                 }
             }
@@ -83,7 +83,7 @@ impl<'a> Units<'a> {
             if let Some((name, is_dropin)) = unit_of_path(&written.path) {
                 let mut file = UnitFile::parse(name, is_dropin, excerpt);
                 if written.append {
-                    // It goes on in whatever section the file ends with.
+                    // Appended text continues whatever section the file ends with.
                     (file.is_dropin, file.strays) = (true, Vec::new());
                 }
                 units.add(file);
@@ -151,7 +151,7 @@ impl<'a> Unit<'a> {
         found.split_off(cleared.map_or(0, |index| index + 1))
     }
 
-    /// The last setting of `key`, if one of its words is among `words`.
+    /// The last setting of `key` that has one of `words`.
     pub fn naming(&self, key: &str, words: &[&str]) -> Option<(&UnitFile<'a>, &Setting<'a>)> {
         let names = |value: &str| value.split_whitespace().any(|word| words.contains(&word));
         self.all(key).into_iter().rfind(|(_, setting)| names(&setting.value))

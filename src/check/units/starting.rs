@@ -3,7 +3,7 @@
 use super::model::{Unit, UnitFile};
 use crate::base::context::Context;
 use crate::base::diagnostic::{Code, Diagnostic, Severity};
-use crate::check::excerpt::{has_placeholder, is_users};
+use crate::check::excerpt::{has_placeholder, is_user_text};
 
 const INSTALL_KEYS: [&str; 5] = ["WantedBy", "RequiredBy", "UpheldBy", "Alias", "Also"];
 /// Services of common images that have an `ExecStart=` of their own and are not one-shot.
@@ -21,12 +21,12 @@ type Problem<'u> = (&'u UnitFile<'u>, &'u str, &'static str, &'static str);
 
 pub(super) fn check(name: &str, unit: &Unit, cx: &mut Context) {
     if let Some((file, line, error, help)) = refusal(name, unit) {
-        // What a template leaves of the unit cannot be known.
-        let is_open = unit.files.iter().any(|file| {
+        // What a template renders to cannot be known.
+        let is_template = unit.files.iter().any(|file| {
             file.excerpt.text.contains("{%") || file.strays.iter().any(|line| has_placeholder(line))
         });
         let severity = if unit.own_file().is_some() { Severity::Error } else { Severity::Warning };
-        if !is_open {
+        if !is_template {
             let (at, message) =
                 (file.excerpt.place(line, cx), format!("`{name}` cannot start: {error}"));
             cx.report(Diagnostic::new(severity, Code::UNIT_CANNOT_START, at, message).help(help));
@@ -35,7 +35,7 @@ pub(super) fn check(name: &str, unit: &Unit, cx: &mut Context) {
     let can_install = unit.settings().any(|(_, it)| INSTALL_KEYS.contains(&it.key));
     if let Some((at, file)) = unit.enabled.zip(unit.own_file())
         && !can_install
-        && is_users(at, cx)
+        && is_user_text(at, cx)
         && !file.strays.iter().any(|line| has_placeholder(line))
     {
         let message = format!("`{name}` is enabled, but says nowhere what should start it at boot");

@@ -5,7 +5,7 @@ mod passwords;
 mod ssh_keys;
 mod sudo;
 
-use super::excerpt::{Excerpt, is_users};
+use super::excerpt::{Excerpt, is_user_text};
 use super::subject::Subject;
 use crate::base::context::Context;
 use crate::base::path;
@@ -54,7 +54,7 @@ pub(super) fn check(subject: &Subject, cx: &mut Context) {
 /// Runs `check` on those of `texts` that the user wrote.
 fn check_each(texts: &[Text], check: fn(&Excerpt, &mut Context), cx: &mut Context) {
     for text in texts {
-        if is_users(text.span, cx) {
+        if is_user_text(text.span, cx) {
             check(&Excerpt::of(text), cx);
         }
     }

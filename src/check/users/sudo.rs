@@ -6,7 +6,7 @@ use crate::check::excerpt::{Excerpt, has_placeholder};
 
 const TAGS: [&str; 8] =
     ["PASSWD", "EXEC", "SETENV", "LOG_INPUT", "LOG_OUTPUT", "MAIL", "FOLLOW", "INTERCEPT"];
-/// How the lines of a sudoers file start that are not a user's rule.
+/// The starts of those lines of a sudoers file that are not a user's rule.
 const OTHER_LINES: [&str; 8] =
     ["#", "@", "Defaults", "User_Alias", "Runas_Alias", "Host_Alias", "Cmnd_Alias", "Cmd_Alias"];
 

@@ -62,7 +62,8 @@ pub(crate) fn camel_case(key: &str) -> String {
     })
 }
 
-/// `reader` only warns of a key that it does not know. A misspelt one loses a setting, though.
+/// A key that `reader` does not know. `reader` only warns of it, but one that is close to a known
+/// key is an error here, since a misspelling loses a setting.
 pub(crate) fn unknown(key: &Text, known: &[Field], reader: &str) -> Diagnostic {
     let names = || known.iter().map(|field| field.name.as_str());
     let severity = nearest(key, names()).map_or(Severity::Warning, |_| Severity::Error);

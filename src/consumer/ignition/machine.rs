@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use crate::base::codec::Budget;
 use crate::base::source::Spanned;
-use crate::consumer::fields::{self, Misfit};
+use crate::consumer::fields::{self, Unsupported};
 use crate::consumer::{Piece, encoding};
 use crate::model::machine::{
     DIRECTORY_MODE, Directory, Dropin, File, Link, Machine, Owner, Unit, User,
@@ -25,7 +25,7 @@ const USER_KEYS: &[&str] = &[
     "sshAuthorizedKeys",
 ];
 
-type Add = fn(&Node, &mut Machine, &mut Budget) -> Result<(), Misfit>;
+type Add = fn(&Node, &mut Machine, &mut Budget) -> Result<(), Unsupported>;
 
 pub(in crate::consumer) fn read(config: &Node, budget: &mut Budget) -> Piece {
     let mut piece = Piece::default();
@@ -50,7 +50,7 @@ pub(in crate::consumer) fn read(config: &Node, budget: &mut Budget) -> Piece {
                 }
             };
             let take = |item: &Node| add(item, &mut piece.machine, budget);
-            rest.extend(fields::sift(entry, &mut piece.leftovers, take));
+            rest.extend(fields::take_items(entry, &mut piece.leftovers, take));
         }
         if !rest.is_empty() {
             let value = Node { value: Value::Map(rest), span: section.value.span };
@@ -77,7 +77,7 @@ fn are_implied(groups: &Node, config: &Node) -> bool {
 pub(crate) fn resource(
     node: &Node,
     budget: &mut Budget,
-) -> Result<Option<Spanned<Vec<u8>>>, Misfit> {
+) -> Result<Option<Spanned<Vec<u8>>>, Unsupported> {
     let Some(source) = fields::text(node, "source")? else { return Ok(None) };
     let at_source = |reason: &str| source.span.with(reason.to_owned());
     let bytes = encoding::data_url(&source).map_err(at_source)?;
@@ -92,7 +92,7 @@ pub(crate) fn resource(
 }
 
 /// Requires a file, directory or link on the root file system, with no other keys than its `own`.
-fn only_on_root(item: &Node, own: &[&str]) -> Result<(), Misfit> {
+fn only_on_root(item: &Node, own: &[&str]) -> Result<(), Unsupported> {
     fields::only(item, &[own, &["path", "user", "group", "overwrite", "filesystem"]].concat())?;
     match fields::text(item, "filesystem")?.filter(|name| **name != "root") {
         Some(name) => Err(name.span.with("this lies on another file system".into())),
@@ -100,7 +100,7 @@ fn only_on_root(item: &Node, own: &[&str]) -> Result<(), Misfit> {
     }
 }
 
-fn add_file(item: &Node, machine: &mut Machine, budget: &mut Budget) -> Result<(), Misfit> {
+fn add_file(item: &Node, machine: &mut Machine, budget: &mut Budget) -> Result<(), Unsupported> {
     only_on_root(item, &["contents", "append", "mode"])?;
     let mut blank = File::new(fields::required(item, "path")?, "");
     blank.mode = fields::number(item, "mode")?.unwrap_or(blank.mode);
@@ -127,7 +127,7 @@ fn add_file(item: &Node, machine: &mut Machine, budget: &mut Budget) -> Result<(
     Ok(())
 }
 
-fn add_directory(item: &Node, machine: &mut Machine, _: &mut Budget) -> Result<(), Misfit> {
+fn add_directory(item: &Node, machine: &mut Machine, _: &mut Budget) -> Result<(), Unsupported> {
     only_on_root(item, &["mode"])?;
     if fields::flag(item, "overwrite")? == Some(true) {
         return Err(item.span.with("`overwrite` empties a directory, which ucc never does".into()));
@@ -138,7 +138,7 @@ fn add_directory(item: &Node, machine: &mut Machine, _: &mut Budget) -> Result<(
     Ok(())
 }
 
-fn add_link(item: &Node, machine: &mut Machine, _: &mut Budget) -> Result<(), Misfit> {
+fn add_link(item: &Node, machine: &mut Machine, _: &mut Budget) -> Result<(), Unsupported> {
     only_on_root(item, &["target", "hard"])?;
     if fields::flag(item, "hard")? == Some(true) || !owner(item)?.is_root() {
         return Err(item.span.with("ucc makes only symbolic links, owned by root".into()));
@@ -148,8 +148,8 @@ fn add_link(item: &Node, machine: &mut Machine, _: &mut Budget) -> Result<(), Mi
     Ok(())
 }
 
-fn owner(item: &Node) -> Result<Spanned<Owner>, Misfit> {
-    let name = |key: &str| -> Result<String, Misfit> {
+fn owner(item: &Node) -> Result<Spanned<Owner>, Unsupported> {
+    let name = |key: &str| -> Result<String, Unsupported> {
         let Some(node) = item.get(key) else { return Ok(String::new()) };
         fields::only(node, &["name", "id"])?;
         let id = fields::number(node, "id")?.map(|id| id.to_string());
@@ -159,9 +159,9 @@ fn owner(item: &Node) -> Result<Spanned<Owner>, Misfit> {
     Ok(span.with(Owner::parse(&format!("{}:{}", name("user")?, name("group")?))))
 }
 
-fn add_unit(item: &Node, machine: &mut Machine, _: &mut Budget) -> Result<(), Misfit> {
+fn add_unit(item: &Node, machine: &mut Machine, _: &mut Budget) -> Result<(), Unsupported> {
     fields::only(item, &["name", "enabled", "mask", "contents", "dropins"])?;
-    let dropin = |node: &Node| -> Result<Dropin, Misfit> {
+    let dropin = |node: &Node| -> Result<Dropin, Unsupported> {
         fields::only(node, &["name", "contents"])?;
         let content = fields::text(node, "contents")?.unwrap_or_default();
         Ok(Dropin { name: fields::required(node, "name")?, content })
@@ -179,12 +179,12 @@ fn add_unit(item: &Node, machine: &mut Machine, _: &mut Budget) -> Result<(), Mi
     Ok(())
 }
 
-fn add_user(item: &Node, machine: &mut Machine, _: &mut Budget) -> Result<(), Misfit> {
+fn add_user(item: &Node, machine: &mut Machine, _: &mut Budget) -> Result<(), Unsupported> {
     machine.users.push(user(item)?);
     Ok(())
 }
 
-fn user(item: &Node) -> Result<User, Misfit> {
+fn user(item: &Node) -> Result<User, Unsupported> {
     fields::only(item, USER_KEYS)?;
     let system = fields::flag(item, "system")?.unwrap_or_default();
     if fields::flag(item, "noCreateHome")?.unwrap_or_default() != system {

@@ -10,7 +10,7 @@ const APPENDED: [&str; 3] = ["append", "options", "mountOptions"];
 pub(super) const SHARED: [&[&str]; 2] =
     [&["files", "directories", "links"], &["shouldExist", "shouldNotExist"]];
 
-/// What tells an item of the list `list` from the others, unless it may be repeated.
+/// The key and value that identify an item of `list`. `None` where items may be repeated.
 pub(super) fn identity<'a>(list: &str, item: &'a Node) -> Option<(&'static str, &'a Node)> {
     let key = match list {
         _ if APPENDED.contains(&list) => return None,
@@ -38,7 +38,7 @@ pub(crate) fn merge(parent: &mut Node, child: Node) {
 fn merge_at(key: &str, parent: &mut Node, child: Node) {
     match (&mut parent.value, child.value) {
         (Value::Map(entries), Value::Map(added)) => {
-            make_room(entries, &added);
+            remove_superseded(entries, &added);
             let positions: BTreeMap<_, _> =
                 entries.iter().map(|entry| entry.key.value.clone()).zip(0..).collect();
             for entry in added.into_iter().filter(|entry| !entry.value.is_null()) {
@@ -63,7 +63,7 @@ fn merge_at(key: &str, parent: &mut Node, child: Node) {
 }
 
 /// Removes from each list of `parent` what `child` has in another list with the same names.
-fn make_room(parent: &mut [Entry], child: &[Entry]) {
+fn remove_superseded(parent: &mut [Entry], child: &[Entry]) {
     for Entry { key, value } in parent {
         let Some(group) = SHARED.iter().find(|group| group.contains(&key.as_str())) else {
             continue;

@@ -29,10 +29,10 @@ pub(in crate::consumer) fn resolve(
     depth: usize,
     reader: &mut Reader,
 ) -> Option<Node> {
-    reader.pay_for(&config)?;
+    reader.charge(&config)?;
     reader.ignition_sources.push(config.clone());
     if let Some(replacement) = config.at("ignition.config.replace")
-        && let Some(inner) = carried(replacement, depth, reader)?
+        && let Some(inner) = inline_config(replacement, depth, reader)?
     {
         return Some(inner);
     }
@@ -41,7 +41,7 @@ pub(in crate::consumer) fn resolve(
     };
     let (mut inline, mut remote) = (Vec::new(), Vec::new());
     for child in children.get("merge").map(Node::items).unwrap_or_default() {
-        match carried(child, depth, reader)? {
+        match inline_config(child, depth, reader)? {
             Some(inner) => inline.push(inner),
             None => remote.push(child.clone()),
         }
@@ -80,7 +80,7 @@ fn parse(span: Span, reader: &mut Reader) -> Option<Node> {
 
 /// The config inside `resource`. The inner `None` stands for one that stays unopened: the node
 /// fetches it, or it has an unknown compression, which the validator reports.
-fn carried(resource: &Node, depth: usize, reader: &mut Reader) -> Option<Option<Node>> {
+fn inline_config(resource: &Node, depth: usize, reader: &mut Reader) -> Option<Option<Node>> {
     let source = resource.get("source").and_then(Node::as_str);
     let Some(url) = source.filter(|url| url.starts_with("data:")) else { return Some(None) };
     let is_compressed = match fields::text(resource, "compression") {
@@ -105,6 +105,7 @@ fn carried(resource: &Node, depth: usize, reader: &mut Reader) -> Option<Option<
         let error = "the config inside it is gzipped, but `compression` does not say so";
         return reader.damaged(bytes.span, error, "set `compression` to `gzip`");
     }
-    let span = reader.reveal("inner config", &text::normalise(&String::from_utf8_lossy(&bytes)));
+    let span =
+        reader.add_decoded("inner config", &text::normalise(&String::from_utf8_lossy(&bytes)));
     open(span, bytes.len(), depth, reader).map(Some)
 }

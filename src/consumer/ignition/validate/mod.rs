@@ -17,7 +17,7 @@ use super::keys::{self, EXPERIMENTAL, LATEST};
 use crate::base::diagnostic::{Code, Diagnostic, Severity};
 use crate::syntax::yaml::Node;
 
-/// What the validator says of one config.
+/// The validator's diagnostics for one config.
 pub(crate) fn config(config: &Node) -> Vec<Diagnostic> {
     let mut verdict =
         Verdict { minor: LATEST, note: "`ignition-validate` refuses this", found: Vec::new() };
@@ -51,7 +51,7 @@ pub(crate) fn merged(config: &Node) -> Vec<Diagnostic> {
     verdict.found
 }
 
-/// What is said of each of `sources` and, if they are all valid, of their `merged` config.
+/// The diagnostics for each of `sources` and, if they are all valid, for their `merged` config.
 pub(crate) fn all(sources: &[Node], merged: &Node) -> Vec<Diagnostic> {
     let mut found: Vec<_> = sources.iter().flat_map(config).collect();
     let is_error = |it: &Diagnostic| it.severity == Severity::Error;

@@ -49,7 +49,7 @@ fn value(node: &Node, shape: &Node, verdict: &mut Verdict) -> Option<Node> {
 
 fn map(node: &Node, entries: &[Entry], shape: &Node, verdict: &mut Verdict) -> Option<Node> {
     let fields = keys::fields(shape, true);
-    let (mut read, mut is_sound) = (Vec::new(), true);
+    let (mut read, mut is_valid) = (Vec::new(), true);
     for Entry { key, value: supplied } in entries {
         let Some(Field { name, since, shape }) =
             fields.iter().find(|field| field.name.eq_ignore_ascii_case(key))
@@ -70,11 +70,11 @@ fn map(node: &Node, entries: &[Entry], shape: &Node, verdict: &mut Verdict) -> O
         if !supplied.is_null() {
             match value(supplied, shape, verdict) {
                 Some(value) => read.push(Entry { key: key.span.with(name.clone()), value }),
-                None => is_sound = false,
+                None => is_valid = false,
             }
         }
     }
-    is_sound.then_some(Node { value: Value::Map(read), span: node.span })
+    is_valid.then_some(Node { value: Value::Map(read), span: node.span })
 }
 
 /// Refuses each item that stands twice in a list, or in lists that share their names.

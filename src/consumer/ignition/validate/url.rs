@@ -16,7 +16,7 @@ pub(super) fn scheme(url: &str) -> Result<String, &'static str> {
     let (scheme, rest) =
         url.split_once(':').filter(|it| is_scheme(it.0)).ok_or("it has no scheme")?;
     let rest = rest.split('?').next().unwrap_or_default();
-    if !has_sound_escapes(fragment) || rest.starts_with('/') && !has_sound_escapes(rest) {
+    if !has_valid_escapes(fragment) || rest.starts_with('/') && !has_valid_escapes(rest) {
         return Err(BAD_ESCAPE);
     }
     if let Some(rest) = rest.strip_prefix("//") {
@@ -27,7 +27,7 @@ pub(super) fn scheme(url: &str) -> Result<String, &'static str> {
 
 const BAD_ESCAPE: &str = "a `%` is not followed by two hex digits";
 
-fn has_sound_escapes(text: &str) -> bool {
+fn has_valid_escapes(text: &str) -> bool {
     let is_escape = |rest: &str| rest.get(..2).is_some_and(|it| hex::decode(it).is_ok());
     text.split('%').skip(1).all(is_escape)
 }
@@ -47,8 +47,8 @@ fn authority(text: &str) -> Result<(), &'static str> {
         return Err("its port is not a number");
     }
     let escapes_ascii = host.split('%').skip(1).any(|it| it < "8" && !it.starts_with("25"));
-    let is_sound = host.chars().all(|c| !c.is_ascii() || is_allowed(c, "-._~!$&'()*+,;=:[]<>\"%"));
-    if is_sound && !escapes_ascii {
+    let is_valid = host.chars().all(|c| !c.is_ascii() || is_allowed(c, "-._~!$&'()*+,;=:[]<>\"%"));
+    if is_valid && !escapes_ascii {
         Ok(())
     } else {
         Err("its host holds a character that no host has")
@@ -71,7 +71,7 @@ pub(super) fn data(url: &str) -> Result<(), &'static str> {
     if !data.bytes().all(|byte| byte.is_ascii_graphic() && !b"<>#\"{}|\\^[]`".contains(&byte)) {
         return Err("it holds a space or another character that needs a `%` escape");
     }
-    if has_sound_escapes(data) { Ok(()) } else { Err(BAD_ESCAPE) }
+    if has_valid_escapes(data) { Ok(()) } else { Err(BAD_ESCAPE) }
 }
 
 fn is_media_type(text: &str) -> bool {
@@ -86,7 +86,7 @@ fn is_media_type(text: &str) -> bool {
     let is_parameter = |(name, value): (&str, &str)| {
         let is_quoted = value.len() > 1 && value.starts_with('"') && value.ends_with('"');
         let is_value =
-            is_quoted || !value.is_empty() && is_token(value) && has_sound_escapes(value);
+            is_quoted || !value.is_empty() && is_token(value) && has_valid_escapes(value);
         !name.is_empty() && is_token(name) && is_value
     };
     let mut pieces = text.split(';');

@@ -8,7 +8,7 @@ use crate::syntax::yaml::Node;
 pub(super) struct Verdict {
     /// The config is of spec 3.`minor`.
     pub minor: u8,
-    /// Says of each error who refuses the config.
+    /// The note of each error, which says who refuses the config.
     pub note: &'static str,
     pub found: Vec<Diagnostic>,
 }
