@@ -51,10 +51,10 @@ pub(super) fn check(subject: &Subject, cx: &mut Context) {
         } else {
             let help = match subject.setting.format {
                 Format::CloudConfig => {
-                    "set `jinja: true`, or use `${{ instance.hostname }}` and its kin"
+                    "set `jinja: true`, or use a value such as `${{ instance.hostname }}`"
                 }
                 _ => {
-                    "only cloud-init has jinja; in a spec, use `${{ instance.hostname }}` and its kin"
+                    "only cloud-init has jinja; in a spec, use a value such as `${{ instance.hostname }}`"
                 }
             };
             texts.iter().for_each(|text| jinja::unrendered(text, help, cx));
