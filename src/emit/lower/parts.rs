@@ -126,8 +126,10 @@ fn extra(part: &Part, config: Option<&Node>) -> Vec<Piece> {
     vec![glue("( :"), piece, glue(")")]
 }
 
+/// Whether `commands` may end the shell that runs them. They are in JSON or YAML, where a line
+/// break or a tab before a word may be an escape.
 fn may_end(commands: &str) -> bool {
-    let commands = commands.replace("\\n", " ");
+    let commands = commands.replace("\\n", " ").replace("\\t", " ");
     let mut words = commands.split(|c: char| !c.is_ascii_alphanumeric() && !"_-/.".contains(c));
     words.any(|word| matches!(word, "exit" | "exec" | "return" | "set" | "source" | "."))
 }
@@ -195,6 +197,15 @@ mod tests {
         let mut pieces: Vec<_> = names.iter().map(script).collect();
         name_in_order(&mut pieces, kind::SCRIPT, above, below);
         pieces.into_iter().map(|piece| piece.name).collect()
+    }
+
+    #[test]
+    fn exit_is_found_after_any_blank() {
+        for blank in [" ", "\n", "\t", "\n\t\t"] {
+            let commands = json!([format!("if true; then{blank}exit 0; fi")]).to_string();
+            assert!(may_end(&commands), "{commands}");
+        }
+        assert!(!may_end(&json!(["\techo exited"]).to_string()));
     }
 
     #[test]
