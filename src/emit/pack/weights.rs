@@ -6,7 +6,7 @@ use super::forms::{self, Wrapper};
 use super::search::Search;
 use crate::base::source::Span;
 use crate::emit::lower::Spelling;
-use crate::model::machine::{Declared, Machine, Step};
+use crate::model::machine::{Action, Declared, Machine, Step, VariableValue};
 use crate::model::target::{Compression, Target};
 
 /// What ending a deflate block early adds to it.
@@ -91,7 +91,8 @@ fn inputs(machine: &Machine) -> Vec<(&'static str, String, Span, Vec<u8>)> {
     }
     for step in &machine.steps {
         let texts = step.and_members().filter_map(Step::text);
-        add("step", &step.name, texts.flat_map(|text| text.bytes()).collect());
+        let variables = step.and_members().flat_map(|it| &it.env).map(|(_, value)| value.text());
+        add("step", &step.name, texts.chain(variables).flat_map(|text| text.bytes()).collect());
     }
     for (index, command) in machine.reporting.on_failure.iter().enumerate() {
         let name = command.span.with(format!("on-failure-{}", index + 1));
@@ -109,7 +110,10 @@ fn overhead(machine: &Machine, target: &Target) -> (usize, usize) {
     for step in &mut steps {
         step.name = "".into();
         if step.text().is_some() {
-            step.action = Step::new("", "").action;
+            step.action = Action::Run("".into());
+        }
+        for (_, VariableValue::Text(value) | VariableValue::Stored(value)) in &mut step.env {
+            value.value.clear();
         }
     }
     steps.dedup();

@@ -153,3 +153,10 @@ fn each_encoder_is_used_only_where_the_one_before_it_is_not_enough() {
     assert!(smallest.len() < strong.len() && strong.len() < quick.len());
     assert_eq!(build(&["--limit", &smallest.len().to_string()]), smallest);
 }
+
+#[test]
+fn a_variable_counts_towards_the_size_of_its_step() {
+    let spec = format!("commands: [{{name: big, run: 'true', env: {{A: x{}}}}}]", noise(8_000));
+    let report = Project::spec(spec).ucc(["size", "spec.yaml", "--json"]).json();
+    assert_eq!(report["inputs"][0]["name"], "big", "{report}");
+}
