@@ -5,8 +5,7 @@ use crate::model::spec::Spec;
 /// The literal patterns of the `sed` commands in each step or file that also mentions kubeadm,
 /// where they look like a placeholder: `@@NODE@@`, `__IP__` or `HOSTNAME`.
 pub(super) fn placeholders(spec: &Spec) -> Vec<String> {
-    let steps = [&spec.install_commands, &spec.pre_kubeadm_commands, &spec.commands];
-    let steps = steps.into_iter().flatten().filter_map(|step| Some(&step.0.run.as_ref()?.0));
+    let steps = super::steps_before_kubeadm(spec).filter_map(|step| Some(&step.0.run.as_ref()?.0));
     let texts = steps.chain(spec.files.iter().filter_map(|file| file.content.as_ref()));
     let scripts = texts.filter(|text| text.contains("kubeadm") && text.contains("sed "));
     scripts

@@ -33,7 +33,7 @@ use crate::base::context::Context;
 use crate::base::diagnostic::{Code, Diagnostic};
 use crate::model::machine::{File, Purpose, Step};
 use crate::model::options::Options;
-use crate::model::spec::{Kubernetes, Role, Spec};
+use crate::model::spec::{self, Kubernetes, Role, Spec};
 use crate::model::target::{Target, Version};
 use crate::syntax::yaml::emit::{self, Layout};
 use crate::syntax::yaml::{Node, typed};
@@ -150,6 +150,12 @@ fn node(
     }
     let secrets = stored::step(&config, &files);
     Some(Bootstrap { files, secrets, steps, images, no_proxy })
+}
+
+/// The spec's steps that run before kubeadm, including the members of parallel steps.
+fn steps_before_kubeadm(spec: &Spec) -> impl Iterator<Item = &spec::Step> {
+    let steps = spec.install_commands.iter().chain(&spec.pre_kubeadm_commands);
+    steps.flat_map(|step| step.0.parallel.iter().flat_map(|members| &members.0).chain([step]))
 }
 
 /// `/etc/kubeadm-join.yml` for `/etc/kubeadm.yml`.

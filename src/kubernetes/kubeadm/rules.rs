@@ -12,6 +12,7 @@ use crate::base::context::Context;
 use crate::base::diagnostic::{Code, Diagnostic};
 use crate::base::path;
 use crate::base::source::{Span, Spanned};
+use crate::kubernetes::secrets::CA;
 use crate::model::spec::{File, Kubernetes, Role, Spec, Step};
 use crate::syntax::yaml::Node;
 
@@ -256,7 +257,7 @@ fn node_mask(config: &Config, range: IpNet) -> Option<u8> {
 }
 
 fn pki(config: &Config, spec: &Spec, kubernetes: &Kubernetes, cx: &mut Context) {
-    let certificate = format!("{}/ca.crt", config.pki_folder());
+    let certificate = config.pki_path(CA.public);
     let has_pki = config.has_secrets()
         || config.join.at("controlPlane.certificateKey").is_some()
         || spec.files.iter().any(|file| *file.path.0 == certificate)
@@ -273,9 +274,7 @@ fn pki(config: &Config, spec: &Spec, kubernetes: &Kubernetes, cx: &mut Context) 
 
 /// Whether something that runs before kubeadm names the certificates, or runs a file of the spec.
 pub(super) fn may_fetch_pki(spec: &Spec, folder: &str) -> bool {
-    let steps = spec.install_commands.iter().chain(&spec.pre_kubeadm_commands);
-    let steps = steps.flat_map(|it| it.0.parallel.iter().flat_map(|it| &it.0).chain([it]));
-    let of_steps = steps.flat_map(|Step(keys, ..)| {
+    let of_steps = super::steps_before_kubeadm(spec).flat_map(|Step(keys, ..)| {
         let awaited = keys.wait_for.iter().flat_map(|wait| &wait.path).map(|path| &path.0);
         keys.run.iter().map(|command| &command.0).chain(awaited)
     });

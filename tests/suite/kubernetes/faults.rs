@@ -159,3 +159,18 @@ fn no_block_is_dropped_silently() {
         assert_eq!((run.status, run.codes()), (0, vec!["unused-kubeadm-block"]));
     }
 }
+
+#[test]
+fn a_member_of_a_parallel_step_may_replace_a_placeholder() {
+    let rest = "preKubeadmCommands: [{parallel: ['sed -i s/__NAME__/a/ /etc/kubeadm.yml']}]\n\
+                joinConfiguration: {nodeRegistration: {name: __NAME__}}";
+    Project::spec(node("worker", "1.34.3", rest)).build(&[]).bytes();
+}
+
+#[test]
+fn the_ca_is_found_in_a_certificate_folder_with_a_final_slash() {
+    let rest = "clusterConfiguration: {certificatesDir: /etc/ca/}\n\
+                files: [{path: /etc/ca/ca.crt, content: a}]";
+    let run = Project::spec(node("control-plane", "1.34.3", rest)).build(&[]);
+    assert!(run.status == 0 && !run.codes().contains(&"missing-pki"), "{}", run.stderr);
+}
