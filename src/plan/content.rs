@@ -53,9 +53,15 @@ pub(crate) fn text(
         let error = Diagnostic::error(Code::MISSING_KEY, entry, "`content` is missing");
         return cx.fail(error.help("add `content`, or `contentFrom: {file: ...}`"));
     }
-    if let (None, Some(name)) =
-        (inline, from.and_then(|it| it.file.as_ref().filter(|_| it.tree.is_none())))
+    if let (None, Some(from)) = (inline, from)
+        && let (Some(name), None) = (&from.file, &from.tree)
     {
+        let remote = [&from.url, &from.sha256].into_iter().flatten().map(|key| key.span);
+        for span in remote.chain(from.store.iter().map(|address| address.span())) {
+            let message = "this key is ignored: the content comes from `file`";
+            let warning = Diagnostic::warning(Code::CONFLICTING_KEYS, span, message);
+            cx.report(warning.help("remove it: the node fetches content only under `files`"));
+        }
         let path = cx.locate(name)?;
         let file = cx.read_text(&path, name.span)?;
         return Some(cx.sources.whole(file).with(cx.sources[file].text.to_string()));

@@ -9,6 +9,7 @@ use crate::model::machine::Download;
 use crate::model::machine::{File, Machine, Unit};
 use crate::model::reserved;
 use crate::model::target::Target;
+use crate::syntax::jinja;
 use crate::syntax::schema::Text;
 
 /// The kernel's own file systems, which Ignition writes beneath and so loses.
@@ -28,7 +29,7 @@ pub(super) fn check(
     target: &Target,
     cx: &mut Context,
 ) {
-    machine.files = join_appends(std::mem::take(&mut machine.files));
+    machine.files = join_appends(std::mem::take(&mut machine.files), cx);
     let unit_files: Vec<File> = machine.units.iter().flat_map(Unit::files).collect();
     let fetched = downloads.iter().map(|download| &download.file).filter(|file| !file.append);
     let files = machine.files.iter().chain(fetched).chain(&unit_files);
@@ -61,7 +62,7 @@ pub(super) fn check(
     }
 }
 
-fn join_appends(files: Vec<File>) -> Vec<File> {
+fn join_appends(files: Vec<File>, cx: &mut Context) -> Vec<File> {
     let mut joined: Vec<File> = Vec::with_capacity(files.len());
     let mut positions = BTreeMap::new();
     for file in files {
@@ -70,6 +71,7 @@ fn join_appends(files: Vec<File>) -> Vec<File> {
             joined.push(file);
             continue;
         };
+        check_tags_are_rendered(first, &file, cx);
         first.content.value.extend(&file.content.value);
         first.literal |= file.literal;
         // A mode or an owner that was left out has the span of the path.
@@ -81,6 +83,24 @@ fn join_appends(files: Vec<File>) -> Vec<File> {
         }
     }
     joined
+}
+
+/// Under `jinja`, a joined file is either rendered or literal as a whole, and literal wins.
+fn check_tags_are_rendered(first: &File, append: &File, cx: &mut Context) {
+    let (literal, other) = if first.literal { (first, append) } else { (append, first) };
+    if literal.literal && !other.literal && other.text().is_some_and(jinja::has_tag) {
+        let message = "the jinja tags in this content will not be rendered";
+        cx.report(
+            Diagnostic::warning(Code::CONFLICTING_KEYS, other.content.span, message)
+                .related(
+                    literal.content.span,
+                    "it is joined with this, whose tags stay as they are",
+                )
+                .help(
+                    "give that content without `encoding`, between `{% raw %}` and `{% endraw %}`",
+                ),
+        );
+    }
 }
 
 fn duplicate(first: &Text, again: &Text) -> Diagnostic {

@@ -184,7 +184,15 @@ fn kubelet_patch(
         return cx.fail(Diagnostic::error(Code::KUBEADM_VERSION, span, message).help(help));
     }
     config.join.fill("patches.directory", Node::text(PATCH_FOLDER, span));
-    let folder = config.join.text_at("patches.directory")?;
+    let folder = config.join.at("patches.directory")?.spanned()?;
+    if folder.is_empty() || folder.contains("${") {
+        let message = "`kubeletConfiguration` has no effect: kubeadm would not find its patch";
+        cx.report(
+            Diagnostic::warning(Code::UNUSED_KUBEADM_BLOCK, span, message)
+                .related(folder.span, "the patch is written to this folder, exactly as it is typed")
+                .help("remove `patches.directory`, or give an absolute path without variables"),
+        );
+    }
     let path = crate::base::path::tidy(&format!("{folder}/kubeletconfiguration-ucc.yaml"));
     Some(File::new(span.with(path), write(&config.kubelet, jinja)).with_mode(PRIVATE_MODE))
 }

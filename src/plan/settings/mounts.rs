@@ -2,6 +2,7 @@
 
 use super::step;
 use crate::base::context::Context;
+use crate::base::diagnostic::{Code, Diagnostic};
 use crate::base::path;
 use crate::model::machine::{Purpose, Step};
 use crate::model::spec::{Mount, Spec, User};
@@ -20,6 +21,9 @@ const OWN_FOLDER: &str = "/var/lib/ucc";
 /// Hiding these would lose the run's log, or lock everyone out.
 const KEPT_FOLDERS: [&str; 3] = ["/var/log/ucc", "/home", "/root"];
 
+/// A mount of the spec, with all six fields of its line in fstab.
+type Entry<'a> = (&'a Mount, [String; 6]);
+
 /// Mounts that one step makes.
 #[derive(Default)]
 pub(in crate::plan) struct Mounts {
@@ -30,11 +34,12 @@ pub(in crate::plan) struct Mounts {
 /// The mounts that come first, and those that follow `packages`, which may bring a remote file
 /// system's helper.
 pub(super) fn mounts(spec: &Spec, target: &Target, cx: &mut Context) -> (Mounts, Mounts) {
-    let (mut early, mut late) = (Vec::new(), Vec::<(&Mount, [String; 6])>::new());
+    let (mut early, mut late) = (Vec::<Entry>::new(), Vec::<Entry>::new());
     for mount in &spec.mounts {
         let mut fields = checked_fields(mount, spec, cx);
         // systemd mounts nothing on a path that has a link in it.
         fields[1] = target.real_path(&fields[1]);
+        check_order(mount, &fields, early.iter().chain(&late), cx);
         let is_on_late = |path: &String| late.iter().any(|(_, it)| path::is_within(path, &it[1]));
         let is_late = is_remote(&fields[0]) || fields[..2].iter().any(is_on_late);
         let group = if is_late && !spec.packages.is_empty() { &mut late } else { &mut early };
@@ -73,12 +78,30 @@ fn checked_fields(mount: &Mount, spec: &Spec, cx: &mut Context) -> [String; 6] {
     fields
 }
 
-fn group(
-    purpose: Purpose,
-    entries: &[(&Mount, [String; 6])],
-    spec: &Spec,
-    target: &Target,
-) -> Mounts {
+/// The step mounts in the spec's order, and skips a folder that is a mount point already.
+fn check_order<'a>(
+    mount: &Mount,
+    fields: &[String; 6],
+    earlier: impl Iterator<Item = &'a Entry<'a>>,
+    cx: &mut Context,
+) {
+    let is_mounted = |fields: &[String; 6]| fields[2] != "swap" && fields[1].starts_with('/');
+    let point = &fields[1];
+    let mut earlier = earlier.filter(|(_, other)| is_mounted(fields) && is_mounted(other));
+    let clash = earlier.find(|(_, other)| other != fields && path::is_within(&other[1], point));
+    let Some((other, [_, other_point, ..])) = clash else { return };
+    let (message, help) = match other_point == point {
+        true => (format!("`{point}` is mounted twice, and this mount is skipped"), "remove one"),
+        false => (format!("this mount hides the one at `{other_point}`"), "list this one first"),
+    };
+    cx.report(
+        Diagnostic::warning(Code::PATH_CONFLICT, mount.fields[1].span, message)
+            .related(other.fields[1].span, "the earlier mount")
+            .help(help),
+    );
+}
+
+fn group(purpose: Purpose, entries: &[Entry], spec: &Spec, target: &Target) -> Mounts {
     let mut lines = vec!["udevadm settle || true".to_owned()];
     lines.extend(entries.iter().flat_map(|(_, fields)| commands(fields, spec, target)));
     lines.push("systemctl daemon-reload".to_owned());

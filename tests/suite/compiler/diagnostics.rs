@@ -61,3 +61,43 @@ fn each_fixture_prints_its_diagnostic() {
     }
     assert!(wrong.is_empty(), "{}", wrong.join("\n"));
 }
+
+/// Checks that building `project` succeeds, with exactly the diagnostics `codes`.
+#[track_caller]
+fn builds_with(project: Project, codes: &[&str]) {
+    let run = project.build(&[]);
+    assert_eq!((run.status, run.codes()), (0, codes.to_vec()), "{}", run.stderr);
+}
+
+#[test]
+fn a_remote_source_beside_a_file_is_not_dropped_silently() {
+    for key in ["url: 'https://a.example/a'", "sha256: a", "store: 'aws-ssm:/a'"] {
+        let spec = format!("units: [{{name: a.service, contentFrom: {{file: a, {key}}}}}]");
+        let project = Project::spec(spec).file("a", "[Service]\nExecStart=/bin/true\n");
+        builds_with(project, &["conflicting-keys"]);
+    }
+}
+
+#[test]
+fn tags_that_an_encoded_append_keeps_from_being_rendered_draw_a_warning() {
+    // The append is `{{ x }}`.
+    let spec = |content: &str| {
+        Project::spec(format!(
+            "jinja: true\nfiles:\n- {{path: /a, content: '{content}'}}\n\
+             - {{path: /a, append: true, encoding: base64, content: e3sgeCB9fQo=}}"
+        ))
+    };
+    builds_with(spec("{{ v1.region }}"), &["conflicting-keys"]);
+    builds_with(spec("plain"), &[]);
+}
+
+#[test]
+fn a_mount_that_repeats_or_hides_an_earlier_one_draws_a_warning() {
+    let spec = |first: &str, second: &str| {
+        Project::spec(format!("mounts: [[/dev/sdb, {first}], [/dev/sdc, {second}]]"))
+    };
+    builds_with(spec("/data", "/data/"), &["path-conflict"]);
+    builds_with(spec("/data/a", "/data"), &["path-conflict"]);
+    builds_with(spec("/data", "/data/a"), &[]);
+    builds_with(spec("none, swap", "none, swap"), &[]);
+}

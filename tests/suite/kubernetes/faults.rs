@@ -174,3 +174,15 @@ fn the_ca_is_found_in_a_certificate_folder_with_a_final_slash() {
     let run = Project::spec(node("control-plane", "1.34.3", rest)).build(&[]);
     assert!(run.status == 0 && !run.codes().contains(&"missing-pki"), "{}", run.stderr);
 }
+
+#[test]
+fn a_kubelet_patch_that_kubeadm_would_not_find_draws_a_warning() {
+    for (folder, warns) in [("", true), ("${FOLDER}", true), ("/etc/patches", false)] {
+        let rest = format!(
+            "joinConfiguration: {{patches: {{directory: '{folder}'}}}}\n\
+             kubeletConfiguration: {{maxPods: 5}}"
+        );
+        let run = Project::spec(node("worker", "1.34.3", &rest)).build(&[]);
+        assert_eq!((run.status, run.codes().contains(&"unused-kubeadm-block")), (0, warns));
+    }
+}
