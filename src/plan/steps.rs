@@ -1,5 +1,7 @@
 //! The user's own steps.
 
+use std::num::NonZeroU16;
+
 use super::{is_word, require, units, variables};
 use crate::base::context::Context;
 use crate::base::diagnostic::mask::Secrets;
@@ -136,7 +138,7 @@ fn connects(address: &Text, cx: &mut Context) -> Option<String> {
     let host = host.trim_start_matches('[').trim_end_matches(']');
     let is_host =
         is_word(host, "._:@-") || host.starts_with("{{") && instance::is_filled_in_later(host);
-    let is_valid = is_host && port.parse::<u16>().is_ok();
+    let is_valid = is_host && port.parse::<NonZeroU16>().is_ok();
     require(is_valid, address, "is not `host:port`", "write it as in `10.0.0.10:6443`", cx)
         .then(|| shell::connects(host, port))
 }

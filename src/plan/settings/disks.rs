@@ -124,7 +124,9 @@ fn filesystem(entry: &Filesystem, cx: &mut Context) -> String {
         Some((_, "none")) => {}
         Some((supplied, number)) => {
             let help = "give a number, `auto`, `any` or `none`";
-            require(number.parse::<u8>().is_ok(), supplied, "is not a partition", help, cx);
+            // The text becomes part of the device's name, so `01` and `+1` will not do.
+            let is_number = number.parse::<u8>().is_ok() && !number.starts_with(['0', '+']);
+            require(is_number, supplied, "is not a partition", help, cx);
             lines.push(format!("_dev={}\nawait \"$_dev\"", numbered(number)));
         }
     }

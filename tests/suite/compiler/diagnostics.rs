@@ -101,3 +101,12 @@ fn a_mount_that_repeats_or_hides_an_earlier_one_draws_a_warning() {
     builds_with(spec("/data", "/data/a"), &[]);
     builds_with(spec("none, swap", "none, swap"), &[]);
 }
+
+#[test]
+fn a_partition_or_a_port_that_can_never_appear_is_refused() {
+    for number in ["0", "01", "+1"] {
+        let entry = format!("{{device: /dev/sdb, filesystem: ext4, partition: '{number}'}}");
+        super::refused(&format!("diskSetup: {{filesystems: [{entry}]}}"), "invalid-value");
+    }
+    super::refused("commands: [{waitFor: {tcp: 'a:0'}}]", "invalid-value");
+}
