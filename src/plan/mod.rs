@@ -12,13 +12,13 @@ mod images;
 mod instance;
 mod late;
 mod manifests;
+mod minify;
 mod overlap;
 mod parts;
 mod paths;
 mod placeholders;
 mod schedule;
 mod settings;
-mod shrink;
 mod steps;
 pub(crate) mod stock_image;
 mod stores;
@@ -209,7 +209,7 @@ impl Draft {
         }
         variables::check_tags(machine, cx);
         steps::check_reboots(machine, cx);
-        shrink::apply(machine, spec);
+        minify::apply(machine, spec);
     }
 }
 

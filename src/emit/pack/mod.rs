@@ -4,7 +4,8 @@ mod forms;
 mod gzip;
 mod multipart;
 mod offload;
-mod refusal;
+mod order;
+mod over_limit;
 mod search;
 mod weights;
 
@@ -71,17 +72,17 @@ pub(crate) fn unchecked(machine: &Machine, target: &Target, offload_url: Option<
 pub(crate) fn judge(machine: &Machine, target: &Target, packed: &Packed, cx: &mut Context) -> bool {
     let (size, limit) = (packed.bytes.len(), target.limit.unwrap_or(usize::MAX));
     if size > limit {
-        cx.report(refusal::over_limit(machine, target, packed, limit));
+        cx.report(over_limit::error(machine, target, packed, limit));
         return false;
     }
     if let Some(wrapper) = packed.wrapper.filter(|_| target.compression == Compression::Auto) {
         let (plain, size) = (grouped(packed.plain_size), grouped(size));
-        let (how, limit) = (wrapper.description(), refusal::limit_in_words(target, limit));
+        let (how, limit) = (wrapper.description(), over_limit::limit_in_words(target, limit));
         let message = format!("compressed {how}, from {plain} to {size} bytes, to fit {limit}");
         cx.report(Diagnostic::new(Severity::Note, Code::COMPRESSED, Span::NONE, message));
     }
     if packed.has_minimal_runner {
-        let limit = refusal::limit_in_words(target, limit);
+        let limit = over_limit::limit_in_words(target, limit);
         let message = format!("the runner has no console lines and no `resume`, to fit {limit}");
         let note = Diagnostic::new(Severity::Note, Code::MINIMAL_RUNNER, Span::NONE, message);
         cx.report(note.help("`ucc size` shows what takes the room"));
@@ -91,7 +92,7 @@ pub(crate) fn judge(machine: &Machine, target: &Target, packed: &Packed, cx: &mu
         && target.compression == Compression::Auto
         && Wrapper::of(machine, target).is_some();
     if is_nearly_full(size, limit) {
-        let (share, limit) = (size * 100 / limit, refusal::limit_in_words(target, limit));
+        let (share, limit) = (size * 100 / limit, over_limit::limit_in_words(target, limit));
         let message = format!("the user-data is {} bytes, {share}% of {limit}", grouped(size));
         let help = match has_reserve {
             true => {

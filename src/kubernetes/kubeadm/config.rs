@@ -26,6 +26,8 @@ pub(super) const PODS: &str = "networking.podSubnet";
 pub(super) const SERVICES: &str = "networking.serviceSubnet";
 pub(super) const JOIN_ENDPOINT: &str = "discovery.bootstrapToken.apiServerEndpoint";
 pub(super) const JOIN_TOKEN: &str = "discovery.bootstrapToken.token";
+pub(super) const KUBELET_ARGUMENTS: &str = "nodeRegistration.kubeletExtraArgs";
+pub(super) const TAINTS: &str = "nodeRegistration.taints";
 
 /// All that the spec says about the node and its cluster, checked and in the shape of v1beta4.
 #[derive(Clone, Debug)]
@@ -116,7 +118,7 @@ impl Config {
         }
         if roles.len() > 1 {
             let block = if role == Role::Init { &mut config.init } else { &mut config.join };
-            block.fill("nodeRegistration.taints", Node::list([], kubernetes.span));
+            block.fill(TAINTS, Node::list([], kubernetes.span));
         }
         config.damaged = kubernetes.damaged || cx.errors() > errors;
         Some(config)

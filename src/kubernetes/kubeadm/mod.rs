@@ -10,6 +10,8 @@ mod edits;
 mod fields;
 mod images;
 mod join;
+mod labels;
+mod ranges;
 mod registration;
 mod replacement;
 mod role;

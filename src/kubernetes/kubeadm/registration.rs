@@ -1,7 +1,7 @@
 //! `labels`, `taints` and `cloudProvider`: how the node registers, in every role.
 
-use super::config::Config;
-use super::{rules, values};
+use super::config::{Config, KUBELET_ARGUMENTS, TAINTS};
+use super::labels;
 use crate::base::context::Context;
 use crate::base::diagnostic::{Code, Diagnostic};
 use crate::base::source::Span;
@@ -10,11 +10,6 @@ use crate::model::spec::{Kubernetes, Role, Taint};
 use crate::model::target::{Provider, Version};
 use crate::syntax::schema::Text;
 use crate::syntax::yaml::{self, Node};
-
-const ARGUMENTS: &str = "nodeRegistration.kubeletExtraArgs";
-const TAINTS: &str = "nodeRegistration.taints";
-const LONGEST_NAME: usize = 63;
-const LONGEST_PREFIX: usize = 253;
 
 /// Adds the keys to the block that the role reads. A replaced `init` machine may read either.
 pub(super) fn apply(
@@ -29,14 +24,16 @@ pub(super) fn apply(
     let pairs = labels.clone().map(|(key, value)| (key, Some(value)));
     for (key, value) in pairs.chain(kubernetes.taints.iter().map(|it| (&it.key, it.value.as_ref())))
     {
-        check_syntax(key, value, jinja, cx);
+        labels::check_syntax(key, value, jinja, cx);
     }
-    let is_allowed = |(key, _): &&(Text, Text)| rules::may_set_label(key, key.span, cx);
+    let is_allowed = |(key, _): &&(Text, Text)| labels::may_set(key, key.span, cx);
     let labels: Vec<_> = labels.filter(is_allowed).collect();
     let usual_taints = usual_taints(config.role, version, kubernetes.span);
     let founds = config.role == Role::Init;
     let blocks = founds.then_some(&mut config.init).into_iter().chain([&mut config.join]);
-    for block in blocks.filter(|block| block.at(ARGUMENTS).is_none_or(|it| !it.is_invalid())) {
+    for block in
+        blocks.filter(|block| block.at(KUBELET_ARGUMENTS).is_none_or(|it| !it.is_invalid()))
+    {
         add_labels(block, &labels, cx);
         add_taints(block, &kubernetes.taints, &usual_taints, cx);
         if let Some(wish) = kubernetes.cloud_provider {
@@ -54,11 +51,14 @@ pub(super) fn apply(
 /// The value of the kubelet's last argument `name`, which is added with `default` if it is missing.
 fn argument<'a>(block: &'a mut Node, name: &str, default: &str, span: Span) -> &'a mut Node {
     let is_it = |argument: &Node| argument.text_at("name") == Some(name);
-    if !block.at(ARGUMENTS).is_some_and(|list| list.items().iter().any(is_it)) {
+    if !block.at(KUBELET_ARGUMENTS).is_some_and(|list| list.items().iter().any(is_it)) {
         let pair = [("name", name), ("value", default)];
-        block.extend(ARGUMENTS, [Node::map(pair.map(|(k, v)| (k, Node::text(v, span))), span)]);
+        block.extend(
+            KUBELET_ARGUMENTS,
+            [Node::map(pair.map(|(k, v)| (k, Node::text(v, span))), span)],
+        );
     }
-    let Some(Node { value: yaml::Value::List(list), .. }) = block.at_mut(ARGUMENTS) else {
+    let Some(Node { value: yaml::Value::List(list), .. }) = block.at_mut(KUBELET_ARGUMENTS) else {
         unreachable!("reading a block makes its arguments a list")
     };
     let found = list.iter_mut().rfind(|it| is_it(it)).and_then(|it| it.get_mut("value"));
@@ -123,36 +123,4 @@ fn conflict(what: &str, one: Span, other: Span) -> Diagnostic {
     Diagnostic::error(Code::KUBEADM_CONFLICT, one, format!("{what} is given two values"))
         .related(other, "the other value")
         .help("say it in one place, or make the two agree")
-}
-
-/// The kubelet does not start with a label or a taint that breaks these rules.
-fn check_syntax(key: &Text, value: Option<&Text>, jinja: bool, cx: &mut Context) {
-    let is_name = |text: &str| {
-        let is_edge = |c: char| c.is_ascii_alphanumeric();
-        text.len() <= LONGEST_NAME
-            && text.starts_with(is_edge)
-            && text.ends_with(is_edge)
-            && text.chars().all(|c| is_edge(c) || "-_.".contains(c))
-    };
-    let is_prefix = |text: &str| {
-        let is_lower_case = text == text.to_ascii_lowercase();
-        text.len() <= LONGEST_PREFIX && is_lower_case && text.split('.').all(values::is_label)
-    };
-    let mut refuse = |text: &Text, what: &str, help: &str| {
-        cx.report(yaml::lookalike(text, text.span).unwrap_or_else(|| {
-            let message = format!("`{text}` is not the {what} of a label or a taint");
-            let rule = "use up to 63 letters, digits, `-`, `_` and `.`, with a letter or a digit at each end";
-            Diagnostic::error(Code::INVALID_VALUE, text.span, message).help(format!("{rule}{help}"))
-        }));
-    };
-    let (prefix, name) = key.split_once('/').unwrap_or(("a", key));
-    if !is_prefix(prefix) || !is_name(name) {
-        refuse(key, "key", "; a lower-case domain and `/` may come first");
-    }
-    let Some(value) = value.filter(|value| !value.is_empty()) else { return };
-    let sample =
-        Fact::within(value).fold(value.to_string(), |it, fact| it.replace(&fact.marker(), "a"));
-    if !is_name(&sample) && !values::is_late(&sample, jinja) {
-        refuse(value, "value", "");
-    }
 }

@@ -1,13 +1,8 @@
 //! What `kubeadm config validate` lets through, and what fails later.
 
-use std::net::IpAddr;
-use std::ops::RangeInclusive;
-
-use ipnet::IpNet;
-
 use super::api::Kind;
-use super::config::{Config, PODS, SERVICES};
-use super::{fields, values};
+use super::config::Config;
+use super::{fields, labels, ranges};
 use crate::base::context::Context;
 use crate::base::diagnostic::{Code, Diagnostic};
 use crate::base::path;
@@ -15,26 +10,6 @@ use crate::base::source::{Span, Spanned};
 use crate::kubernetes::secrets::CA;
 use crate::model::spec::{File, Kubernetes, Role, Spec, Step};
 use crate::syntax::yaml::Node;
-
-/// The labels in Kubernetes' own domains that a kubelet may give itself, besides two whole domains.
-const OWN_LABELS: [&str; 10] = [
-    "kubernetes.io/hostname",
-    "kubernetes.io/arch",
-    "kubernetes.io/os",
-    "beta.kubernetes.io/arch",
-    "beta.kubernetes.io/os",
-    "beta.kubernetes.io/instance-type",
-    "failure-domain.beta.kubernetes.io/region",
-    "failure-domain.beta.kubernetes.io/zone",
-    "topology.kubernetes.io/region",
-    "topology.kubernetes.io/zone",
-];
-
-/// The host bits that kubeadm takes in a service range.
-const SERVICE_BITS: RangeInclusive<u8> = 4..=20;
-/// The fewest host bits of a pod range, and the most bits that may number the nodes' shares of it.
-const FEWEST_POD_BITS: u8 = 4;
-const MOST_NODE_BITS: u8 = 16;
 
 pub(super) fn repository_is_used(spec: &Spec, kubernetes: &Kubernetes, cx: &mut Context) {
     let mut names = spec.install_commands.iter().filter_map(|step| step.0.name.as_ref());
@@ -71,12 +46,12 @@ pub(super) fn check(
         if !is_used && !kubernetes.damaged && !may_serve_others(kind, block, spec, kubernetes, cx) {
             cx.report(unused(kind, block, config.role));
         }
-        labels(config.block(kind), cx);
+        labels::check_arguments(config.block(kind), cx);
         phases(config.block(kind), kind, cx);
     }
-    ranges(config, cx);
+    ranges::check_overlaps(config, cx);
     if founds {
-        range_sizes(config, cx);
+        ranges::check_sizes(config, cx);
     }
     if config.role == Role::ControlPlane && !config.damaged {
         pki(config, spec, kubernetes, cx);
@@ -107,7 +82,7 @@ pub(super) fn check_for_script(config: &Config, spec: &Spec, cx: &mut Context) {
         let error = Diagnostic::error(Code::UNSUPPORTED_FEATURE, store.span(), message);
         cx.report(error.help("set `kubernetes.install: false`, or use a setup without a script"));
     }
-    ranges(config, cx);
+    ranges::check_overlaps(config, cx);
 }
 
 /// A block's first key, since includes may have merged the block from several files.
@@ -142,38 +117,6 @@ fn unused(kind: Kind, block: &Node, role: Role) -> Diagnostic {
     })
 }
 
-fn labels(block: &Node, cx: &mut Context) {
-    let arguments = block.at("nodeRegistration.kubeletExtraArgs").map_or(&[][..], Node::items);
-    let lists = arguments.iter().filter(|it| it.text_at("name") == Some("node-labels"));
-    for list in lists.filter_map(|argument| argument.get("value")?.spanned()) {
-        let names = list.split(',').filter_map(|label| label.trim().split('=').next());
-        for name in names {
-            may_set_label(name, list.span, cx);
-        }
-    }
-}
-
-/// Whether a kubelet may give itself the label `name`. Reports one that it may not.
-pub(super) fn may_set_label(name: &str, span: Span, cx: &mut Context) -> bool {
-    let is_restricted = is_restricted(name);
-    if is_restricted {
-        let message = format!("the kubelet refuses to start with the label `{name}`");
-        cx.report(Diagnostic::error(Code::RESTRICTED_LABEL, span, message).help(
-            "use `node.kubernetes.io/` or a domain of your own, or `kubectl label` the node",
-        ));
-    }
-    !is_restricted
-}
-
-fn is_restricted(label: &str) -> bool {
-    let Some((domain, _)) = label.split_once('/') else { return false };
-    let is_in = |parent: &str| domain == parent || domain.ends_with(&format!(".{parent}"));
-    (is_in("kubernetes.io") || is_in("k8s.io"))
-        && !is_in("node.kubernetes.io")
-        && !is_in("kubelet.kubernetes.io")
-        && !OWN_LABELS.contains(&label)
-}
-
 fn phases(block: &Node, kind: Kind, cx: &mut Context) {
     let skipped = block.get("skipPhases").map_or(&[][..], Node::items);
     for phase in skipped.iter().filter_map(Node::spanned) {
@@ -184,76 +127,6 @@ fn phases(block: &Node, kind: Kind, cx: &mut Context) {
             cx.report(error.suggest(name, known));
         }
     }
-}
-
-fn ranges(config: &Config, cx: &mut Context) {
-    let parse = |text| values::ranges(text).unwrap_or_default();
-    let (pods, services) = (config.cluster.at(PODS), config.cluster.at(SERVICES));
-    if services.is_some_and(Node::is_invalid) {
-        return;
-    }
-    let pod_ranges = parse(config.pod_subnet().unwrap_or_default());
-    let service_ranges = parse(config.service_subnet());
-    for pod in &pod_ranges {
-        for service in service_ranges.iter().filter(|it| it.contains(pod) || pod.contains(*it)) {
-            let message = format!("the pod range {pod} overlaps the service range {service}");
-            let span = pods.map_or(Span::NONE, |pods| pods.span);
-            let error = Diagnostic::error(Code::OVERLAPPING_RANGES, span, message);
-            let error = match services {
-                Some(services) => error.related(services.span, "the service range"),
-                None => error.note("that service range is kubeadm's default"),
-            };
-            cx.report(
-                error.help("move `podSubnet` or `serviceSubnet`, so that they share nothing"),
-            );
-        }
-    }
-
-    let endpoint = config.endpoint().unwrap_or_default();
-    let host = values::split_endpoint(&endpoint).and_then(|(host, _)| host.parse::<IpAddr>().ok());
-    for (supplied, ranges) in [(pods, pod_ranges), (services, service_ranges)] {
-        let Some((supplied, host)) = supplied.zip(host) else { continue };
-        if let Some(range) = ranges.iter().find(|range| range.contains(&host)) {
-            let message = format!("the range {range} holds the API server's address, {host}");
-            let warning = Diagnostic::warning(Code::OVERLAPPING_RANGES, supplied.span, message);
-            cx.report(warning.help("choose a range that the machines' own network does not use"));
-        }
-    }
-}
-
-fn range_sizes(config: &Config, cx: &mut Context) {
-    for path in [PODS, SERVICES] {
-        let Some(supplied) = config.cluster.at(path).and_then(Node::spanned) else { continue };
-        for range in values::ranges(&supplied).unwrap_or_default() {
-            let bits = range.max_prefix_len();
-            let (shortest, longest, note) = if path == SERVICES {
-                (bits - SERVICE_BITS.end(), bits - SERVICE_BITS.start(), String::new())
-            } else if let Some(mask) = node_mask(config, range) {
-                let note = format!(
-                    ", or change a node's /{mask} with `node-cidr-mask-size-ipv4` or `-ipv6`"
-                );
-                (mask.saturating_sub(MOST_NODE_BITS), mask.min(bits - FEWEST_POD_BITS), note)
-            } else {
-                continue;
-            };
-            if !(shortest..=longest).contains(&range.prefix_len()) {
-                let size = if range.prefix_len() < shortest { "large" } else { "small" };
-                let message = format!("the range {range} is too {size} for kubeadm");
-                let error = Diagnostic::error(Code::INVALID_VALUE, supplied.span, message);
-                cx.report(error.help(format!("use /{shortest} to /{longest}{note}")));
-            }
-        }
-    }
-}
-
-/// The prefix length of each node's share of `range`, unless it is not known yet.
-fn node_mask(config: &Config, range: IpNet) -> Option<u8> {
-    let (family, usual) = if range.addr().is_ipv4() { ("-ipv4", 24) } else { ("-ipv6", 64) };
-    let arguments = config.cluster.at("controllerManager.extraArgs").map_or(&[][..], Node::items);
-    // kubeadm's check passes over the argument that names no family.
-    let name = format!("node-cidr-mask-size{family}");
-    let supplied = arguments.iter().rfind(|argument| argument.text_at("name") == Some(&name));
-    supplied.map_or(Some(usual), |argument| argument.text_at("value")?.parse().ok())
 }
 
 fn pki(config: &Config, spec: &Spec, kubernetes: &Kubernetes, cx: &mut Context) {

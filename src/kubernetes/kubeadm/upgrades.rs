@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use super::config::Config;
+use super::config::{Config, KUBELET_ARGUMENTS};
 use super::fields::NEWEST_LISTED;
 use crate::base::context::Context;
 use crate::base::diagnostic::{Code, Diagnostic};
@@ -22,7 +22,7 @@ pub(super) fn check(config: &Config, kubernetes: &Kubernetes, version: Version, 
     }
     let founds = config.role == Role::Init;
     let own = if founds { &config.init } else { &config.join };
-    flags("kubelet", own.at("nodeRegistration.kubeletExtraArgs"), version, cx);
+    flags("kubelet", own.at(KUBELET_ARGUMENTS), version, cx);
     for component in ["apiServer", "controllerManager", "scheduler"].into_iter().filter(|_| founds)
     {
         flags(component, config.cluster.at(&format!("{component}.extraArgs")), version, cx);

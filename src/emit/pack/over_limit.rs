@@ -18,7 +18,7 @@ const HOPELESS: usize = 20;
 /// No further remedy is packed once the trials have had this many bytes of text.
 const TRIAL_BYTES: usize = 900 << 10;
 
-pub(super) fn over_limit(
+pub(super) fn error(
     machine: &Machine,
     target: &Target,
     packed: &Packed,
