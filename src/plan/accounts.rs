@@ -20,11 +20,12 @@ pub(super) fn adapt(machine: &mut Machine, target: &Target) -> Option<Step> {
     let (mut lines, mut span) = (Vec::new(), Span::NONE);
     for user in &mut machine.users {
         let commands = image.take_for_later(user);
-        span = if commands.is_empty() { span } else { span.or(user.name.span) };
+        if !commands.is_empty() {
+            span = span.or(user.name.span);
+        }
         lines.extend(commands);
     }
-    let named = machine.users.iter().flat_map(|it| it.groups.iter().chain(&it.primary_group));
-    let named: BTreeSet<String> = named.cloned().collect();
+    let named = super::users::groups(&machine.users);
     machine.users.iter_mut().for_each(|user| image.settle_primary_group(user, &named));
     (!lines.is_empty()).then(|| Step::generated(Purpose::Accounts, span, lines.join("\n")))
 }
@@ -121,7 +122,9 @@ impl Image<'_> {
 /// A description alone is not worth a step, and with it perhaps the runner.
 fn overridden_fields(user: &User, is_default: bool) -> Option<String> {
     let shell = user.shell.clone().filter(|shell| !(is_default && shell == "/bin/bash"));
-    (shell.is_some() || user.unlocked).then_some(())?;
+    if shell.is_none() && !user.unlocked {
+        return None;
+    }
     let fields = [("-s", &shell), ("-c", &user.gecos)];
     let mut words = vec!["usermod"];
     words

@@ -42,7 +42,8 @@ fn writer(file: &str, schedule: &Schedule) -> Option<Position> {
         step.text().is_some_and(|text| text.split(|c| !is_in_path(c)).any(|word| word == file))
     };
     let is_early = |name: &str| EARLY_NAMES.split(' ').any(|start| name.starts_with(start));
-    let may_be_packaged = path::is_within(file, "/etc") && !file.get(5..).is_some_and(is_early);
+    let may_be_packaged =
+        path::is_within(file, "/etc") && !file.strip_prefix("/etc/").is_some_and(is_early);
     let found = installing().find(names_it).or_else(|| installing().find(|_| may_be_packaged));
     found.map(|(position, _)| position)
 }

@@ -94,9 +94,13 @@ fn read(from: &ContentFrom, may_be_text: bool, cx: &mut Context) -> Option<Spann
         return cx.fail(error.help("use `contentFrom: {file: ...}` alone here"));
     }
     let Some(name) = &from.file else {
-        let error =
-            Diagnostic::error(Code::MISSING_KEY, from.span, "`contentFrom` names no source");
-        return (!from.damaged).then(|| cx.fail(error.help("add `file: PATH`")))?;
+        if !from.damaged {
+            let message = "`contentFrom` names no source";
+            cx.report(
+                Diagnostic::error(Code::MISSING_KEY, from.span, message).help("add `file: PATH`"),
+            );
+        }
+        return None;
     };
     let path = cx.locate(name)?;
     let bytes = cx.read(&path, name.span)?;

@@ -32,9 +32,12 @@ pub(super) fn download(entry: &spec::File, file: File, cx: &mut Context) -> Opti
     }
     let url = from.url.as_ref()?;
     let Some(sha256) = &from.sha256 else {
-        let error = Diagnostic::error(Code::MISSING_KEY, url.span, "a `url` needs its `sha256`");
-        return (!from.damaged)
-            .then(|| cx.fail(error.help("add what `sha256sum` prints for the file")))?;
+        if !from.damaged {
+            let error =
+                Diagnostic::error(Code::MISSING_KEY, url.span, "a `url` needs its `sha256`");
+            cx.report(error.help("add what `sha256sum` prints for the file"));
+        }
+        return None;
     };
     let hex = sha256.trim().to_ascii_lowercase();
     let hex = hex.strip_prefix("sha256:").or(hex.strip_prefix("sha256-")).unwrap_or(&hex);

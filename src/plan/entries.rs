@@ -2,13 +2,13 @@
 
 use std::collections::BTreeSet;
 
-use super::downloads;
-use super::{content, require, users};
+use super::{content, downloads, require, users};
 use crate::base::context::Context;
 use crate::base::path;
 use crate::base::source::{Span, Spanned};
-use crate::model::machine::Download;
-use crate::model::machine::{DIRECTORY_MODE, Directory, FILE_MODE, File, Link, Machine, Owner};
+use crate::model::machine::{
+    DIRECTORY_MODE, Directory, Download, FILE_MODE, File, Link, Machine, Owner,
+};
 use crate::model::spec::{self, Mode, Spec};
 use crate::model::target::Target;
 use crate::syntax::schema::Text;

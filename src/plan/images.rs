@@ -12,22 +12,22 @@ const INSTALLED: &str = "/var/lib/ucc/state/kubernetes";
 const RUNTIME_WORDS: [&str; 5] = ["containerd", "crictl", "crio", "ctr", "nerdctl"];
 
 /// Adds the step that starts `pull`, unless the spec has plans of its own for the runtime.
-pub(super) fn pull_early(
-    schedule: &mut Schedule,
-    machine: &Machine,
-    pull: Option<Step>,
-) -> Option<()> {
-    let pull = pull?;
+pub(super) fn pull_early(schedule: &mut Schedule, machine: &Machine, pull: Option<Step>) {
     let of_snippets = || {
         let steps = schedule.positions();
         steps.filter(|(at, step)| at.0 == Stage::Install && step.origin == Origin::Snippet)
     };
-    of_snippets().find(|(_, step)| step.text().is_some_and(|text| text.contains(INSTALLED)))?;
-    let (last, _) = of_snippets().next_back()?;
-    (!handles_runtime(schedule, machine)).then_some(())?;
-    let text = format!("[ -e {INSTALLED} ] || exit 0\n{} &", pull.text()?);
-    schedule.insert_after(last, Step::generated(Purpose::Images, pull.name.span, text));
-    Some(())
+    let installs = |step: &Step| step.text().is_some_and(|text| text.contains(INSTALLED));
+    let last = of_snippets().next_back().map(|(position, _)| position);
+    let installs_kubernetes = of_snippets().any(|(_, step)| installs(step));
+    if let (Some(pull), Some(last)) = (&pull, last)
+        && let Some(command) = pull.text()
+        && installs_kubernetes
+        && !handles_runtime(schedule, machine)
+    {
+        let text = format!("[ -e {INSTALLED} ] || exit 0\n{command} &");
+        schedule.insert_after(last, Step::generated(Purpose::Images, pull.name.span, text));
+    }
 }
 
 /// Whether a step before kubeadm, a script or a unit's command of the user's names the runtime.

@@ -155,9 +155,10 @@ impl Rules<'_> {
         let error =
             |span, message: String| Diagnostic::error(Code::UNSUPPORTED_FEATURE, span, message);
         let after = entry.phase.filter(|phase| phase.value == Phase::After);
-        Some(if !self.target.format.runs_parts() {
+        if !self.target.format.runs_parts() {
             return None;
-        } else if let Some(phase) = after.filter(|_| EARLY.contains(&content_type)) {
+        }
+        Some(if let Some(phase) = after.filter(|_| EARLY.contains(&content_type)) {
             error(phase.span, format!("cloud-init runs a `{content_type}` part before the steps"))
                 .help("remove `phase`, or make the part `text/x-shellscript`")
         } else if content_type.starts_with("text/x-shellscript-per-") && !os.has_cloud_init(22, 1) {
@@ -218,10 +219,7 @@ fn mismatch(
     } else if rendered.starts_with(kind::SCRIPT) && !body.starts_with("#!") {
         error("this script does not start with `#!`, so it cannot be run".into())
             .help("make `#!/bin/bash` its very first line, with nothing before it")
-    } else if effective == kind::SCRIPT
-        || effective == kind::BOOTHOOK
-        || effective == kind::PART_HANDLER
-    {
+    } else if [kind::SCRIPT, kind::BOOTHOOK, kind::PART_HANDLER].contains(&effective) {
         return None;
     } else if **declared == kind::SCRIPT && effective != kind::JINJA {
         let message = format!("by its first line, cloud-init takes this script for `{effective}`");
@@ -257,12 +255,9 @@ fn unpack(archive: &Part, outer: &spec::Part, cx: &mut Context) -> Vec<spec::Par
             "list its entries here",
             cx,
         ) {
+            let default_name = node.span.with(format!("{}-{}", archive.name, index + 1));
             parts.push(spec::Part {
-                name: entry.name.unwrap_or(node.span.with(format!(
-                    "{}-{}",
-                    archive.name,
-                    index + 1
-                ))),
+                name: entry.name.unwrap_or(default_name),
                 content_type,
                 content: Some(entry.content),
                 phase: outer.phase,

@@ -41,7 +41,9 @@ pub(super) fn join(
     let end = first + steps[first..].iter().take_while(|step| !is_barrier(step)).count();
     let joins_own = may_join_own && !steps[..first].iter().any(is_barrier);
     let own = if joins_own { &spec.packages[..] } else { &[] };
-    (joins_own || steps[first..end].iter().filter_map(preparation).count() > 1).then_some(())?;
+    if !joins_own && steps[first..end].iter().filter_map(preparation).count() < 2 {
+        return None;
+    }
     let wanted = steps[first..end].iter().filter(|step| !skipped.contains(&step.name));
     let preparations = Vec::from_iter(wanted.filter_map(preparation));
 

@@ -35,12 +35,16 @@ pub(super) fn users(spec: &Spec, target: &Target, cx: &mut Context) -> Vec<User>
         return users;
     }
     // From revision 2 on, `accounts` sees to this. Groups are made first, and `useradd` fails if the group that it would make exists.
-    let groups = users.iter().flat_map(|user| user.groups.iter().chain(&user.primary_group));
-    let groups: BTreeSet<String> = groups.cloned().collect();
+    let groups = groups(&users);
     for user in users.iter_mut().filter(|user| groups.contains(&*user.name)) {
         user.primary_group.get_or_insert_with(|| user.name.to_string());
     }
     users
+}
+
+/// Every group that one of `users` is in.
+pub(super) fn groups(users: &[User]) -> BTreeSet<String> {
+    users.iter().flat_map(|user| user.groups.iter().chain(&user.primary_group)).cloned().collect()
 }
 
 fn user(entry: &spec::User, cx: &mut Context) -> User {

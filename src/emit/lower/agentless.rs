@@ -1,5 +1,7 @@
 //! What cloud-init has keys for and the other formats lack, as files and units.
 
+use std::collections::BTreeSet;
+
 use super::{BOOT_LOOP, runner};
 use crate::model::machine::{BOOT_UNIT, File, Machine, SUDOERS_PATH, Unit, User};
 use crate::model::target::Target;
@@ -63,14 +65,10 @@ pub(super) fn oneshot(name: &str, order: &str, script: &str, settings: &str) -> 
     }
 }
 
-/// The groups that the users name and that the system lacks, each once.
-pub(super) fn new_groups<'a>(machine: &'a Machine, target: &Target) -> Vec<&'a str> {
-    let named = machine.users.iter().flat_map(|user| user.groups.iter().chain(&user.primary_group));
-    let mut groups: Vec<&str> =
-        named.filter(|group| !target.os.has_group(group)).map(String::as_str).collect();
-    groups.sort_unstable();
-    groups.dedup();
-    groups
+/// Every group that one of `users` is in.
+pub(super) fn groups(users: &[User]) -> BTreeSet<&str> {
+    let named = users.iter().flat_map(|user| user.groups.iter().chain(&user.primary_group));
+    named.map(String::as_str).collect()
 }
 
 /// Those of the names of the default user that `machine` does without.

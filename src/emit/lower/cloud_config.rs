@@ -6,7 +6,7 @@ use super::runner::{self, LOG_PATH, STATUS_PATH};
 use super::{BOOT_LOOP, Spelling, setup_check, without_defaults};
 use crate::base::{codec, path};
 use crate::consumer::content_type::JINJA_HEADER;
-use crate::model::machine::{FILE_MODE, File, Machine, Part, Phase, Unit, User};
+use crate::model::machine::{FILE_MODE, File, Machine, Part, Phase, UNIT_FOLDER, Unit, User};
 use crate::model::setup::{self, SPECIAL_BITS};
 use crate::model::target::{Format, Target};
 use crate::syntax::yaml::emit::{self, Layout};
@@ -132,7 +132,7 @@ impl Config {
 /// It `may_be_missing` if an earlier part's file, which comes before it, cannot be written.
 pub(crate) fn runner_commands(unit: &str, may_be_missing: bool) -> (Vec<String>, Vec<String>) {
     let if_missing = format!(
-        "[ -e /etc/systemd/system/{unit} ] || {{ mkdir -p /var/lib/ucc /var/log/ucc; \
+        "[ -e {UNIT_FOLDER}/{unit} ] || {{ mkdir -p /var/lib/ucc /var/log/ucc; \
          grep Error: /var/log/cloud-init.log >>{LOG_PATH}; \
          echo failed setup 1 | tee -a {LOG_PATH} >{STATUS_PATH}; exit 1; }}"
     );
@@ -145,7 +145,9 @@ pub(crate) fn runner_commands(unit: &str, may_be_missing: bool) -> (Vec<String>,
 
 /// The words of the one command that runs a machine's boot commands, if it has any.
 fn boot_command(machine: &Machine) -> Option<Vec<&str>> {
-    machine.boot_commands.first()?;
+    if machine.boot_commands.is_empty() {
+        return None;
+    }
     let options = if machine.boot_allows_failure { "-c" } else { "-ec" };
     let commands = machine.boot_commands.iter().map(|command| command.as_str());
     Some(["bash", options, BOOT_LOOP, "bootCommands"].into_iter().chain(commands).collect())

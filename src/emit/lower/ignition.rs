@@ -46,7 +46,8 @@ pub(crate) fn config(machine: &Machine, target: &Target, spelling: Spelling) -> 
     let mut users: Vec<Json> = machine.users.iter().map(user).collect();
     let removed = agentless::removed_users(&machine, &target.default_users());
     users.extend(removed.iter().map(|name| json!({"name": name, "shouldExist": false})));
-    let groups = agentless::new_groups(&machine, target);
+    let mut groups = agentless::groups(&machine.users);
+    groups.retain(|group| !target.os.has_group(group));
     let fragments = machine.parts.iter().map(|part| File::new("", part.content.as_bytes()));
     let fragments = fragments.map(|fragment| json!({"source": data_url(&fragment, spelling)}));
     text(&without_defaults(json!({

@@ -82,9 +82,8 @@ pub(crate) fn lay_out(mut own: Config, parts: &[Part], spelling: Spelling) -> Ve
         side.extend(extra(part, config));
     }
 
-    let from_first_commands = before.iter().skip_while(|piece| !piece.has_commands);
-    let script_comes_between =
-        from_first_commands.into_iter().any(|it| it.runs_as() == kind::SCRIPT);
+    let mut from_first_commands = before.iter().skip_while(|piece| !piece.has_commands);
+    let script_comes_between = from_first_commands.any(|it| it.runs_as() == kind::SCRIPT);
     let mut own_script = None;
     if script_comes_between
         && !own.commands.is_empty()
@@ -180,9 +179,10 @@ fn name_in_order(pieces: &mut [Piece], content_type: &str, above: &str, below: O
         all.is_sorted_by(|a, b| a < b)
             && files.iter().all(|file| !file.trim_matches('.').is_empty())
     };
-    let candidates =
+    let mut candidates =
         (0..=count).flat_map(|n| [renamed(low, 0..n), renamed(high, count - n..count)]);
-    let names = candidates.into_iter().find(is_in_order).unwrap_or_default();
+    // The last candidates number every name, so one of them is in order.
+    let names = candidates.find(is_in_order).unwrap_or_default();
     for (script, name) in scripts.iter_mut().zip(names) {
         script.name = name;
     }

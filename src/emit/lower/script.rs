@@ -88,9 +88,7 @@ impl Setup<'_> {
 
     pub fn calls(&self, machine: &Machine, runner: Option<&str>) -> Vec<String> {
         let line = |command: String| command + "\n";
-        let groups =
-            machine.users.iter().flat_map(|user| user.groups.iter().chain(&user.primary_group));
-        let groups: std::collections::BTreeSet<_> = groups.collect();
+        let groups = agentless::groups(&machine.users);
         let mut calls: Vec<_> = groups.iter().map(|it| format!("groupadd -f {it}\n")).collect();
         for name in agentless::removed_users(machine, &self.default_users) {
             calls.push(format!("if id {name} &>/dev/null; then userdel -f {name}; fi\n"));

@@ -5,7 +5,7 @@ use serde_json::json;
 use super::forms;
 use crate::base::codec;
 use crate::consumer::content_type;
-use crate::emit::lower::runner::STATUS_PATH;
+use crate::emit::lower::runner::{LOG_PATH, STATUS_PATH};
 use crate::emit::lower::{Spelling, ignition, script};
 use crate::model::machine::Machine;
 use crate::model::setup;
@@ -75,11 +75,11 @@ install -dm700 /var/log/ucc
 sha256sum --status -c <<<"{hash}  $payload" 2>/dev/null && exec bash $payload
 [ $pause = last ] && break
 sleep $pause
-(umask 077; {fetch}) 2>>/var/log/ucc/bootstrap.log
+(umask 077; {fetch}) 2>>{LOG_PATH}
 done
 rm -f $payload
 echo 'failed offload 1' >{STATUS_PATH}
-echo "$(date -u +%FT%TZ) failed offload 1: found no payload with the right SHA-256" | tee -a /var/log/ucc/bootstrap.log
+echo "$(date -u +%FT%TZ) failed offload 1: found no payload with the right SHA-256" | tee -a {LOG_PATH}
 exit 1
 "#
     )

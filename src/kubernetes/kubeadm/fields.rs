@@ -57,9 +57,10 @@ pub(crate) fn check_exactly(node: &Node, form: &Node, cx: &mut Context) {
         (Value::List(_), _) => {
             schema::wrong_type::<()>(node, "a list", "start each entry with `- `", cx);
         }
-        _ => drop(
-            Reader { version: None, jinja: false, placeholders: Vec::new(), cx }.value(node, form),
-        ),
+        _ => {
+            let mut reader = Reader { version: None, jinja: false, placeholders: Vec::new(), cx };
+            reader.value(node, form);
+        }
     }
 }
 

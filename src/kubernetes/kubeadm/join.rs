@@ -6,6 +6,7 @@ use super::config::{
 };
 use crate::base::context::Context;
 use crate::base::diagnostic::{Code, Diagnostic};
+use crate::base::source::Span;
 use crate::model::spec::{Kubernetes, Role};
 use crate::syntax::yaml::Node;
 
@@ -17,9 +18,9 @@ pub(super) fn complete(config: &mut Config, kubernetes: &Kubernetes, cx: &mut Co
     if config.role == Role::Init {
         inherit(config);
     }
-    match config.join.at("discovery.file").is_some() {
-        true => by_file(config, kubernetes, cx),
-        false => by_token(config, kubernetes, cx),
+    match config.join.at("discovery.file").map(|file| file.span) {
+        Some(file) => by_file(config, kubernetes, file, cx),
+        None => by_token(config, kubernetes, cx),
     }
     config.join.fill(DISCOVERY_TIMEOUT, Node::text(PATIENCE, kubernetes.span));
 
@@ -51,8 +52,7 @@ fn inherit(config: &mut Config) {
     }
 }
 
-fn by_file(config: &mut Config, kubernetes: &Kubernetes, cx: &mut Context) {
-    let Some(file) = config.join.at("discovery.file").map(|file| file.span) else { return };
+fn by_file(config: &mut Config, kubernetes: &Kubernetes, file: Span, cx: &mut Context) {
     let hash = kubernetes.ca_cert_hash.first().or(kubernetes.ca_cert.as_ref()).map(|it| it.span);
     if let Some(other) = config.join.at("discovery.bootstrapToken").map(|it| it.span).or(hash) {
         cx.report(
@@ -65,11 +65,7 @@ fn by_file(config: &mut Config, kubernetes: &Kubernetes, cx: &mut Context) {
             .help("keep one: a discovery file names the API server and the CA itself"),
         );
     }
-    if let Some(token) = config.keys.token.clone() {
-        settle(&mut config.join, "discovery.tlsBootstrapToken", token, cx);
-    } else if let Some(token) = config.folder_token() {
-        config.join.fill("discovery.tlsBootstrapToken", token);
-    }
+    set_token(config, "discovery.tlsBootstrapToken", cx);
 }
 
 fn by_token(config: &mut Config, kubernetes: &Kubernetes, cx: &mut Context) {
@@ -77,12 +73,7 @@ fn by_token(config: &mut Config, kubernetes: &Kubernetes, cx: &mut Context) {
     if let Some(endpoint) = config.keys.endpoint.as_ref().or_else(elsewhere).cloned() {
         settle_endpoint(&mut config.join, JOIN_ENDPOINT, &endpoint, cx);
     }
-    // The folder's token expires, so a token that is given as well takes its place.
-    if let Some(token) = config.keys.token.clone() {
-        settle(&mut config.join, JOIN_TOKEN, token, cx);
-    } else if let Some(token) = config.folder_token() {
-        config.join.fill(JOIN_TOKEN, token);
-    }
+    set_token(config, JOIN_TOKEN, cx);
     let hashes = &config.keys.hashes;
     match config.join.at(HASHES).map_or(&[][..], Node::items) {
         [] if hashes.is_empty() => {}
@@ -104,5 +95,14 @@ fn by_token(config: &mut Config, kubernetes: &Kubernetes, cx: &mut Context) {
     for (_, key, help) in needs.into_iter().filter(|(is_met, ..)| !is_met && !config.damaged) {
         let message = format!("a joining node needs `kubernetes.{key}`");
         cx.report(Diagnostic::error(Code::MISSING_KEY, kubernetes.span, message).help(help));
+    }
+}
+
+/// Sets the token at `path`. The one in the secrets folder expires, so one in the spec overrides it.
+fn set_token(config: &mut Config, path: &str, cx: &mut Context) {
+    if let Some(token) = config.keys.token.clone() {
+        settle(&mut config.join, path, token, cx);
+    } else if let Some(token) = config.folder_token() {
+        config.join.fill(path, token);
     }
 }

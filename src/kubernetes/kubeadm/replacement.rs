@@ -3,7 +3,6 @@
 use super::config::Config;
 use super::{join, rules};
 use crate::base::context::Context;
-use crate::base::source::Span;
 use crate::kubernetes::secrets::CA;
 use crate::model::machine::File;
 use crate::model::spec::{Kubernetes, Role, Spec};
@@ -38,17 +37,19 @@ impl Guard {
         if config.secrets.is_some() {
             return Some(guard);
         }
-        (target.revision > 1).then_some(())?;
+        if target.revision == 1 {
+            return None;
+        }
         let is_written = config.store.is_some()
             || spec.files.iter().any(|file| *file.path.0 == config.pki_path(CA.public));
         match &config.ca_cert {
             _ if is_written => {}
             Some(text) => {
-                guard.file =
-                    Some(File::new(Span::NONE.with(CERTIFICATE_PATH.to_owned()), text.as_str()));
+                guard.file = Some(File::new(CERTIFICATE_PATH, text.as_str()));
                 guard.authority = CERTIFICATE_PATH.into();
             }
-            None => rules::may_fetch_pki(spec, config.pki_folder()).then_some(())?,
+            None if rules::may_fetch_pki(spec, config.pki_folder()) => {}
+            None => return None,
         }
         let mut trial = Context::default();
         join::complete(&mut config.clone(), kubernetes, &mut trial);

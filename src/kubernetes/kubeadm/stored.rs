@@ -49,8 +49,10 @@ pub(super) fn renew_token(config: &Config, path: &str) -> Option<String> {
 pub(super) fn check_step(config: &Config, spec: &Spec, span: Span) -> Option<Step> {
     let entry = |name| spec.files.iter().find(|file| *file.path.0 == config.pki_path(name));
     let is_fetched = |pair: &&Pair| {
-        let Some(halves) = entry(pair.public).zip(entry(pair.private)) else { return false };
-        <[_; 2]>::from(halves)
+        let (Some(public), Some(private)) = (entry(pair.public), entry(pair.private)) else {
+            return false;
+        };
+        [public, private]
             .iter()
             .any(|it| it.content_from.as_ref().is_some_and(|from| from.store.is_some()))
     };

@@ -23,9 +23,10 @@ pub(super) fn check(config: &Config, kubernetes: &Kubernetes, version: Version, 
     let founds = config.role == Role::Init;
     let own = if founds { &config.init } else { &config.join };
     flags("kubelet", own.at(KUBELET_ARGUMENTS), version, cx);
-    for component in ["apiServer", "controllerManager", "scheduler"].into_iter().filter(|_| founds)
-    {
-        flags(component, config.cluster.at(&format!("{component}.extraArgs")), version, cx);
+    if founds {
+        for component in ["apiServer", "controllerManager", "scheduler"] {
+            flags(component, config.cluster.at(&format!("{component}.extraArgs")), version, cx);
+        }
     }
 }
 

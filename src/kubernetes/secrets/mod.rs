@@ -5,7 +5,7 @@
 mod generate;
 mod pem;
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 pub(crate) use generate::{KeyType, generate, new_token};
 
@@ -61,14 +61,12 @@ pub(crate) fn is_token(text: &str) -> bool {
 
 /// The hashes for `kubernetes.caCert`, which may also be in base64, as a kubeconfig has it.
 pub(crate) fn hashes_of_key(pem: &Text, cx: &mut Context) -> Option<Spanned<Vec<String>>> {
-    blocks_of_key(pem).and_then(|blocks| pem::hashes(&blocks)).map(|it| pem.span.with(it)).or_else(
-        || {
-            let message = "`caCert` is not a certificate in PEM";
-            let help =
-                "give the whole text of the cluster's `ca.crt`, for example with `--set-file`";
-            cx.fail(Diagnostic::error(Code::INVALID_VALUE, pem.span, message).help(help))
-        },
-    )
+    let Some(hashes) = blocks_of_key(pem).and_then(|blocks| pem::hashes(&blocks)) else {
+        let message = "`caCert` is not a certificate in PEM";
+        let help = "give the whole text of the cluster's `ca.crt`, for example with `--set-file`";
+        return cx.fail(Diagnostic::error(Code::INVALID_VALUE, pem.span, message).help(help));
+    };
+    Some(pem.span.with(hashes))
 }
 
 /// `kubernetes.caCert` as the text of a file.
@@ -141,7 +139,7 @@ impl Folder<'_> {
     }
 
     fn text(&self, name: &str, cx: &mut Context) -> Option<String> {
-        let path = self.path.join(Path::new(name));
+        let path = self.path.join(name);
         if cx.canonical(&path).is_none() {
             return self.damaged(name, "is missing", cx);
         }

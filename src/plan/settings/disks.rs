@@ -83,13 +83,8 @@ fn partition(entry: &Partition, cx: &mut Context) -> Option<String> {
 
 fn partition_type<'a>(kind: &'a Text, is_mbr: bool, cx: &mut Context) -> &'a str {
     match PARTITION_TYPES.iter().find(|(name, ..)| name.eq_ignore_ascii_case(kind)) {
-        Some((_, gpt, mbr)) => {
-            if is_mbr {
-                mbr
-            } else {
-                gpt
-            }
-        }
+        Some((_, _, mbr)) if is_mbr => mbr,
+        Some((_, gpt, _)) => gpt,
         None => {
             let is_code =
                 !kind.is_empty() && kind.chars().all(|c| c.is_ascii_hexdigit() || c == '-');

@@ -62,13 +62,13 @@ pub(crate) fn unrecorded(steps: &[Step]) -> Vec<String> {
 }
 
 fn may_end_without_exit(text: &str) -> bool {
-    let ends = |command: &Command| match &Vec::from_iter(
-        command.words.iter().map(|word| word.value.as_str()),
-    )[..]
-    {
-        ["exec" | "builtin" | "source" | ".", _, ..] => true,
-        ["set", options @ ..] => options.contains(&"posix"),
-        _ => false,
+    let ends = |command: &Command| {
+        let words = Vec::from_iter(command.words.iter().map(|word| word.value.as_str()));
+        match &words[..] {
+            ["exec" | "builtin" | "source" | ".", _, ..] => true,
+            ["set", options @ ..] => options.contains(&"posix"),
+            _ => false,
+        }
     };
     let has_word = ["exec", "builtin", "source", ". ", "posix"].iter().any(|it| text.contains(it));
     has_word && shell::scan(text).commands.iter().any(ends)

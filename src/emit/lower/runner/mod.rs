@@ -24,7 +24,9 @@ pub(crate) struct Runner {
 
 /// The runner of `machine`, if it needs one.
 pub(crate) fn runner(machine: &Machine, target: &Target) -> Option<Runner> {
-    machine.has_runner().then_some(())?;
+    if !machine.has_runner() {
+        return None;
+    }
     let name = runner_unit(&machine.units);
     let enabled = machine.declared.units.iter().filter(|unit| unit.enabled == Some(true));
     let settings = Settings {
