@@ -7,7 +7,8 @@ use crate::model::machine::{Download, Machine, Purpose, Stage, Step};
 use crate::model::setup;
 use crate::model::spec::Spec;
 
-/// Takes them out of `machine` and `downloads`. Gives their paths, and the steps that make them.
+/// Removes those entries from `machine` and `downloads`. Returns their paths, and the steps that
+/// create them.
 pub(super) fn delay(
     spec: &Spec,
     machine: &mut Machine,

@@ -9,7 +9,8 @@ use crate::base::diagnostic::{Code, Diagnostic};
 use crate::model::machine::{Action, Purpose, Stage, Step};
 use crate::syntax::schema::Text;
 
-/// The steps of `schedule` in their order, with a wait wherever one needs what runs beside it.
+/// The steps of `schedule` in order, with a wait before each one that needs a background step to
+/// have ended.
 ///
 /// The runner itself waits for every background step before a reboot, and before the run ends.
 pub(super) fn steps(schedule: &Schedule, mut downloads: Downloads, cx: &mut Context) -> Vec<Step> {
@@ -23,7 +24,7 @@ pub(super) fn steps(schedule: &Schedule, mut downloads: Downloads, cx: &mut Cont
         }
         if let Action::Wait(name) = &step.action {
             if !started.contains(name.as_str()) {
-                // Any other step that comes first has ended.
+                // An earlier foreground step has ended already, so the wait is dropped.
                 let error = check_wait(name, index, schedule);
                 // An unknown step may be one that had an error.
                 errors.extend(error.filter(|it| it.code != Code::UNKNOWN_STEP || !cx.has_errors()));
@@ -45,11 +46,11 @@ pub(super) fn steps(schedule: &Schedule, mut downloads: Downloads, cx: &mut Cont
     steps
 }
 
-/// The error of the wait at `index`, unless `name` is that of a step which has ended by then.
+/// The error for the wait at `index`, unless the step `name` has ended by then.
 fn check_wait(name: &Text, index: usize, schedule: &Schedule) -> Option<Diagnostic> {
     let steps = || schedule.positions().map(|(_, step)| step);
-    let holds_it = |(_, step): &(usize, &Step)| step.and_members().any(|it| it.name == *name);
-    let error = match steps().enumerate().find(holds_it) {
+    let has_name = |(_, step): &(usize, &Step)| step.and_members().any(|it| it.name == *name);
+    let error = match steps().enumerate().find(has_name) {
         None if **name == "setup" => return None,
         None => {
             let message = format!("there is no step `{name}`");

@@ -8,7 +8,8 @@ use crate::base::source::{Span, Spanned, text};
 use crate::model::spec::{ContentFrom, Encoding};
 use crate::syntax::schema::Text;
 
-/// The bytes that `inline` or `from` stand for. With neither, they are empty and at `entry`.
+/// The content given `inline` or named by `from`. With neither, it is empty and has the span
+/// `entry`.
 pub(crate) fn bytes(
     inline: Option<&Text>,
     from: Option<&ContentFrom>,
@@ -17,7 +18,7 @@ pub(crate) fn bytes(
     cx: &mut Context,
 ) -> Option<Spanned<Vec<u8>>> {
     let raw = match (inline, from) {
-        (Some(inline), Some(from)) => return cx.fail(both(inline, from)),
+        (Some(inline), Some(from)) => return cx.fail(given_twice(inline, from)),
         (Some(inline), None) => inline.clone().map(String::into_bytes),
         (None, Some(from)) => read(from, encoding.is_none(), cx)?,
         (None, None) => return Some(entry.with(Vec::new())),
@@ -25,15 +26,15 @@ pub(crate) fn bytes(
     match encoding {
         Some(encoding) => {
             let bytes = decode(&raw, *encoding, cx)?;
-            follow_secret(text::as_text(&raw).unwrap_or_default(), &bytes, cx);
+            propagate_secret(text::as_text(&raw).unwrap_or_default(), &bytes, cx);
             Some(raw.span.with(bytes))
         }
         None => Some(raw),
     }
 }
 
-/// Declares the `decoded` content secret if its `encoded` form holds a secret.
-fn follow_secret(encoded: &str, decoded: &[u8], cx: &mut Context) {
+/// Marks the `decoded` content as secret if its `encoded` form holds a secret.
+fn propagate_secret(encoded: &str, decoded: &[u8], cx: &mut Context) {
     let Some(source) = cx.secrets.source_in(encoded) else { return };
     let Some(text) = text::as_text(decoded) else { return cx.secrets.add_binary(decoded, source) };
     cx.secrets.add_computed(text, source);
@@ -42,7 +43,8 @@ fn follow_secret(encoded: &str, decoded: &[u8], cx: &mut Context) {
     }
 }
 
-/// Like [`bytes`], for what must be given and must be text. `entry` is reported if it is missing.
+/// Like [`bytes`], for content that is required and must be text. Missing content is reported at
+/// `entry`.
 pub(crate) fn text(
     inline: Option<&Text>,
     from: Option<&ContentFrom>,
@@ -70,13 +72,14 @@ pub(crate) fn text(
     Some(bytes.map(|bytes| String::from_utf8_lossy(&bytes).into_owned()))
 }
 
-pub(super) fn both(inline: &Text, from: &ContentFrom) -> Diagnostic {
+pub(super) fn given_twice(inline: &Text, from: &ContentFrom) -> Diagnostic {
     Diagnostic::error(Code::CONFLICTING_KEYS, from.span, "the content is given twice")
         .related(inline.span, "also given here")
         .help("keep one of the two")
 }
 
-/// A text file loses its byte-order mark and its CRs. Any other file stays exact.
+/// Reads the file that `from` names. Text loses its byte-order mark and its CRs, and binary content
+/// stays exact.
 fn read(from: &ContentFrom, may_be_text: bool, cx: &mut Context) -> Option<Spanned<Vec<u8>>> {
     if let Some(tree) = &from.tree {
         let message = "`tree` stands without `file` and `url`, and only under `files`";
@@ -121,15 +124,15 @@ fn read(from: &ContentFrom, may_be_text: bool, cx: &mut Context) -> Option<Spann
 }
 
 fn decode(raw: &Spanned<Vec<u8>>, encoding: Encoding, cx: &mut Context) -> Option<Vec<u8>> {
-    let refusal = |what: &str| {
+    let error_for = |what: &str| {
         Diagnostic::error(Code::BAD_ENCODED_CONTENT, raw.span, format!("the content is not {what}"))
             .help(format!("encode it as `{encoding}`, or remove `encoding` if it is plain text"))
     };
     // YAML cannot hold raw gzip, so inline `gzip` content is in base64 all the same.
     let is_bare_gzip = encoding == Encoding::Gzip && codec::is_gzip(raw);
-    let unwrap = || codec::unbase64(text::decode(raw).ok()?.as_bytes());
-    let Some(bytes) = (if is_bare_gzip { Some(raw.value.clone()) } else { unwrap() }) else {
-        return cx.fail(refusal(if encoding == Encoding::Gzip { "gzip" } else { "base64" }));
+    let from_base64 = || codec::unbase64(text::decode(raw).ok()?.as_bytes());
+    let Some(bytes) = (if is_bare_gzip { Some(raw.value.clone()) } else { from_base64() }) else {
+        return cx.fail(error_for(if encoding == Encoding::Gzip { "gzip" } else { "base64" }));
     };
     if encoding == Encoding::Base64 {
         return Some(bytes);
@@ -137,7 +140,7 @@ fn decode(raw: &Spanned<Vec<u8>>, encoding: Encoding, cx: &mut Context) -> Optio
     cx.charge(0, raw.span)?;
     match codec::Budget::default().gunzip(&bytes) {
         Ok(bytes) => cx.charge(bytes.len(), raw.span).map(|()| bytes),
-        Err(GunzipError::Corrupt) => cx.fail(refusal("a whole gzip stream")),
+        Err(GunzipError::Corrupt) => cx.fail(error_for("a whole gzip stream")),
         Err(GunzipError::TooLarge) => {
             let limit = limits::mebibytes(limits::DECOMPRESSED_BYTES);
             let message = format!("the content is over the decompressed size limit of {limit}");

@@ -18,7 +18,7 @@ pub(super) fn is_fetched(entry: &spec::File) -> bool {
 pub(super) fn download(entry: &spec::File, file: File, cx: &mut Context) -> Option<Download> {
     let from = entry.content_from.as_ref()?;
     if let Some(inline) = &entry.content {
-        return cx.fail(content::both(inline, from));
+        return cx.fail(content::given_twice(inline, from));
     }
     let options = entry.encoding.map(|it| it.span).or(from.template.map(|it| it.span));
     if let Some(span) = options {
@@ -72,7 +72,8 @@ fn secret(
     Some(Download { file, source: Source::Store(address.clone()) })
 }
 
-/// The stage in which the node fetches `download`, where it would otherwise be `usual`.
+/// The stage in which the node fetches `download`: `usual`, unless it comes from a `command:`
+/// store, whose program has to be installed first.
 pub(super) fn stage(download: &Download, usual: Stage) -> Stage {
     match &download.source {
         Source::Store(address) if address.is_command() => Stage::Secrets,

@@ -13,7 +13,8 @@ use crate::model::spec::{self, Mode, Spec};
 use crate::model::target::Target;
 use crate::syntax::schema::Text;
 
-/// The files whose content is known, and those that the node fetches. Other keys add `implied`.
+/// Returns the files whose content is known, and those that the node fetches. `implied` holds the
+/// entries that other keys of the spec add.
 pub(super) fn files(
     spec: &Spec,
     implied: &[spec::File],
@@ -46,7 +47,7 @@ pub(super) fn files(
 
 pub(super) fn directories(spec: &Spec, target: &Target, cx: &mut Context) -> Vec<Directory> {
     let directory = |entry: &spec::Directory| Directory {
-        // Ignition takes a link for something that is in the way.
+        // Ignition fails if a link is at a directory's path, so the link's target is used.
         path: entry.path.0.clone().map(|path| {
             match target.os.links.0.iter().find(|it| *it.0 == path) {
                 Some((_, real)) if target.revision > 1 => real.clone(),
@@ -84,7 +85,8 @@ fn owner(supplied: Option<&Text>, path: Span, cx: &mut Context) -> Spanned<Owner
     text.span.with(if is_owner { owner } else { Owner::default() })
 }
 
-/// Gives a user the folders between their home and a file of theirs. Other parents are root's.
+/// Adds the directories between a user's home and a file of theirs, owned by that user. All other
+/// parents belong to root.
 pub(super) fn add_parents_in_homes(machine: &mut Machine, downloads: &[Download], target: &Target) {
     let files = machine.files.iter().chain(downloads.iter().map(|download| &download.file));
     let owned = files.map(|file| (&file.path, &file.owner));

@@ -1,4 +1,4 @@
-//! Holds a machine to `secretsInUserData: deny`.
+//! Enforces `secretsInUserData: deny`.
 
 use crate::base::context::Context;
 use crate::base::diagnostic::{Code, Diagnostic};
@@ -15,7 +15,8 @@ pub(super) fn check(spec: &Spec, machine: &Machine, options: &Options, cx: &mut 
         return;
     };
     let secrets = cx.secrets.harmful();
-    // Only the node's identity can fetch such a payload, and the user-data is just the way to it.
+    // A payload in a store can be fetched only with the node's identity. Then only the stub is
+    // checked, which takes nothing from the spec but the proxy's variables.
     let is_offloaded = options.offload_url.as_deref().and_then(Address::of_payload).is_some();
     let stub = Machine {
         steps: vec![Step::new("", setup::proxy_exports(&machine.steps))],

@@ -1,17 +1,18 @@
 //! The step that starts to pull the images as soon as the snippets have installed Kubernetes.
 //!
-//! Nothing waits for those pulls, and their failure is none of the run's: kubeadm and the kubelet
-//! still pull what they find missing. So a registry that cannot be reached costs no time.
+//! Nothing waits for the pulls, and their failure does not fail the run: kubeadm and the kubelet
+//! still pull what is missing. So an unreachable registry costs no time.
 
 use super::schedule::Schedule;
 use crate::model::machine::{Machine, Origin, Purpose, Stage, Step};
 
-/// The snippets make it where they install Kubernetes. An image that has it has its images too.
+/// The snippets create this file when they install Kubernetes. A machine image that comes with
+/// Kubernetes has the container images too.
 const INSTALLED: &str = "/var/lib/ucc/state/kubernetes";
 /// A command that names one of these may set up a mirror, or load images of the same names.
 const RUNTIME_WORDS: [&str; 5] = ["containerd", "crictl", "crio", "ctr", "nerdctl"];
 
-/// Adds the step that starts `pull`, unless the spec has plans of its own for the runtime.
+/// Adds the step that starts `pull`, unless the spec may configure the container runtime itself.
 pub(super) fn pull_early(schedule: &mut Schedule, machine: &Machine, pull: Option<Step>) {
     let of_snippets = || {
         let steps = schedule.positions();
@@ -23,15 +24,16 @@ pub(super) fn pull_early(schedule: &mut Schedule, machine: &Machine, pull: Optio
     if let (Some(pull), Some(last)) = (&pull, last)
         && let Some(command) = pull.text()
         && installs_kubernetes
-        && !handles_runtime(schedule, machine)
+        && !mentions_runtime(schedule, machine)
     {
         let text = format!("[ -e {INSTALLED} ] || exit 0\n{command} &");
         schedule.insert_after(last, Step::generated(Purpose::Images, pull.name.span, text));
     }
 }
 
-/// Whether a step before kubeadm, a script or a unit's command of the user's names the runtime.
-fn handles_runtime(schedule: &Schedule, machine: &Machine) -> bool {
+/// Whether the runtime is named in a user's step before kubeadm, in a script, or in a unit's
+/// command.
+fn mentions_runtime(schedule: &Schedule, machine: &Machine) -> bool {
     let steps = schedule.positions().filter(|(at, _)| at.0 < Stage::Kubeadm);
     let steps =
         steps.flat_map(|(_, step)| step.and_members()).filter(|it| it.origin == Origin::User);

@@ -11,26 +11,28 @@ use crate::model::target::Target;
 use crate::model::texts::{MachineText, Role};
 use crate::syntax::shell;
 
-/// Looks up a route, and sends nothing. Without one, the first address will do.
+/// Prints the source address of the default route, without sending a packet. With no such route, it
+/// prints the first global address.
 const OWN_ADDRESS: &str = "(ip -o route get 192.0.2.1 || ip -o address show scope global) 2>/dev/null | \
     sed -nE 's,.* (src|inet6?) ([^ /]+).*,\\2,p;q'";
 
-/// A metadata service may start late, and may take a connection and then say nothing.
-const PATIENT_CURL: &str = "curl -fsS --retry 5 --retry-connrefused -m 10";
+/// A metadata service may start late, or accept a connection and never answer.
+const RETRYING_CURL: &str = "curl -fsS --retry 5 --retry-connrefused -m 10";
 
-/// Takes only values that are one plain word everywhere, so that none can break out of its place.
-const RECORD: &str = r#"fill() {
+/// The start of the bash function that adds one value to the sed script. It accepts only plain
+/// words, so no value can break out of the text around it.
+const FILL_FUNCTION: &str = r#"fill() {
 [[ $2 =~ ^[[:alnum:]._:-]+$ && $2 != None ]] || { echo "no value for instance.$1"; exit 1; }
 echo "s/@ucc[.]instance[.]$1@/$2/g""#;
 
-/// Gives the files that hold markers, and the step that finds the values and puts them in.
-/// The runner itself puts them into each step.
+/// Returns the paths of the files that hold markers, and the step that looks the values up and
+/// substitutes them. The runner itself substitutes them in each step.
 pub(super) fn fill_in(
     machine: &Machine,
     target: &Target,
     cx: &mut Context,
 ) -> (Vec<String>, Option<Step>) {
-    refuse_elsewhere(machine, cx);
+    check_marker_places(machine, cx);
     let unit_files: Vec<File> = machine.units.iter().flat_map(Unit::files).collect();
     let (mut paths, mut first_use) = (Vec::new(), BTreeMap::new());
     for file in machine.files.iter().chain(&unit_files) {
@@ -61,19 +63,19 @@ pub(super) fn fill_in(
     });
     let mut lines: Vec<String> = commands.collect();
     if lines.iter().any(|line| line.contains("imds ")) {
-        let own = target.provider.instance.clone().unwrap_or_default();
+        let provider = target.provider.instance.clone().unwrap_or_default();
         let prepare = match target.revision {
-            1 => own.prepare_in_revision_1.or(own.prepare),
-            _ => own.prepare.map(|it| it.replace("curl -fsS --retry 5", PATIENT_CURL)),
+            1 => provider.prepare_in_revision_1.or(provider.prepare),
+            _ => provider.prepare.map(|it| it.replace("curl -fsS --retry 5", RETRYING_CURL)),
         };
         lines.splice(0..0, prepare);
     }
     // A provider ID has slashes, which sed would take for the end of the value.
-    let record = match first_use.contains_key(&Fact::ProviderId) {
-        true => RECORD.replace("._:-", "./_:-").replace("$2/g", r"${2//\//\\/}/g"),
-        false => RECORD.to_owned(),
+    let function = match first_use.contains_key(&Fact::ProviderId) {
+        true => FILL_FUNCTION.replace("._:-", "./_:-").replace("$2/g", r"${2//\//\\/}/g"),
+        false => FILL_FUNCTION.to_owned(),
     };
-    lines.insert(0, format!("{record} >>{SED_SCRIPT}\n}}"));
+    lines.insert(0, format!("{function} >>{SED_SCRIPT}\n}}"));
     if !paths.is_empty() {
         let files = paths.iter().map(String::as_str);
         lines.push(shell::command(
@@ -88,24 +90,26 @@ pub(super) fn fill_in(
 
 /// The bash that prints `fact`, if the provider can supply it.
 fn command(fact: Fact, target: &Target) -> Option<String> {
-    let own = target.provider.instance.clone().unwrap_or_default();
+    let provider = target.provider.instance.clone().unwrap_or_default();
     let no_value = if target.revision == 1 { "None" } else { "None\\|null" };
-    let asking =
+    let query =
         |key: &str| format!("cloud-init query v1.{key} 2>/dev/null | grep -vx '{no_value}\\|'");
-    let after_asking = |key: &str, command: String| format!("{} || {command}", asking(key));
+    let query_or = |key: &str, command: String| format!("{} || {command}", query(key));
     match fact {
         Fact::Hostname => Some("uname -n".to_owned()),
-        Fact::Id => match own.id {
-            Some(command) => Some(after_asking("instance_id", command)),
-            None => target.format.needs_cloud_init().then(|| asking("instance_id")),
+        Fact::Id => match provider.id {
+            Some(command) => Some(query_or("instance_id", command)),
+            None => target.format.needs_cloud_init().then(|| query("instance_id")),
         },
-        Fact::Zone if own.cloud_init_has_zone.is_none() && target.revision > 1 => own.zone,
-        Fact::Zone => own.zone.map(|command| after_asking("availability_zone", command)),
-        Fact::Region => own.region,
-        Fact::Type => own.machine_type,
-        Fact::ProviderId => own.provider_id,
-        Fact::PrivateIp if own.public_route == Some(true) => own.private_ip,
-        Fact::PrivateIp => own.private_ip.or(Some(OWN_ADDRESS.to_owned())),
+        Fact::Zone if provider.cloud_init_has_zone.is_none() && target.revision > 1 => {
+            provider.zone
+        }
+        Fact::Zone => provider.zone.map(|command| query_or("availability_zone", command)),
+        Fact::Region => provider.region,
+        Fact::Type => provider.machine_type,
+        Fact::ProviderId => provider.provider_id,
+        Fact::PrivateIp if provider.public_route == Some(true) => provider.private_ip,
+        Fact::PrivateIp => provider.private_ip.or(Some(OWN_ADDRESS.to_owned())),
     }
 }
 
@@ -116,8 +120,8 @@ fn unknown(fact: Fact, at: Span, target: &Target) -> Diagnostic {
         .help("pass the value in as a variable, or work it out in a step")
 }
 
-/// Reports a marker in anything that exists before the runner does.
-fn refuse_elsewhere(machine: &Machine, cx: &mut Context) {
+/// Reports each marker in a text that the node uses before the runner starts.
+fn check_marker_places(machine: &Machine, cx: &mut Context) {
     let is_filled_in =
         |role| matches!(role, Role::File { .. } | Role::Unit { .. } | Role::Step | Role::Variable);
     for MachineText { text, span, .. } in machine.texts().filter(|it| !is_filled_in(it.role)) {

@@ -1,4 +1,5 @@
-//! Things that can only be in place once some steps have run, and the units that need them.
+//! Files, directories and links that a step has to put in place, and the units that must wait for
+//! them or for the installation.
 
 use std::collections::BTreeSet;
 
@@ -11,8 +12,8 @@ use crate::model::spec::Spec;
 use crate::model::target::Target;
 use crate::syntax::{shell, unit};
 
-/// Takes what lies below a mount point out of `machine`, since the mount would hide it.
-/// Gives those paths, and the step that puts everything on the mounts.
+/// Removes from `machine` what lies below a mount point, since the mount would hide it. Returns
+/// those paths, and the step that creates them after mounting.
 pub(super) fn move_below_mounts(
     machine: &mut Machine,
     mounts: &[String],
@@ -26,8 +27,8 @@ pub(super) fn move_below_mounts(
     (paths, step)
 }
 
-/// Stages the files whose path `is_late`, and removes such directories and links.
-/// Gives those paths, and the commands that put everything in its place.
+/// Stages the files whose path `is_late`, and removes such directories and links. Returns those
+/// paths, and the commands that put everything in place.
 pub(super) fn take_out(
     machine: &mut Machine,
     is_late: impl Fn(&str) -> bool,
@@ -59,11 +60,11 @@ pub(super) struct Needs {
     starts_again: bool,
     /// The packages, and the programs and services of the snippets.
     names: BTreeSet<String>,
-    /// The user has installation steps too, which may wait for what a unit does.
+    /// The user has installation steps too, which may wait for a unit.
     has_own_steps: bool,
 }
 
-/// What the snippets install, where one of their steps names it.
+/// A snippet's step that names one of these programs is taken to install it.
 const SNIPPET_PROGRAMS: &[&str] = &["containerd", "crictl", "kubeadm", "kubectl", "kubelet"];
 /// The settings that name what a unit needs, besides those that start with `Exec`.
 const DEPENDENCIES: &[&str] = &["After", "BindsTo", "PartOf", "Requires", "Requisite", "Wants"];
@@ -93,8 +94,9 @@ impl Needs {
         Self { installs: self.installs, ..Self::default() }
     }
 
-    /// Whether `unit` names something that is installed, and nothing before that may wait for it.
-    fn hold_back(&self, unit: &Unit) -> bool {
+    /// Whether `unit` should start only after the installation: it names something that is
+    /// installed, and nothing earlier may wait for it.
+    fn delays(&self, unit: &Unit) -> bool {
         let texts = unit.content.iter().chain(unit.dropins.iter().map(|dropin| &dropin.content));
         let settings: Vec<_> = texts.flat_map(|text| unit::parse(text).settings).collect();
         let needs_one = |setting: &unit::Setting| {
@@ -112,11 +114,11 @@ fn words(text: &str) -> impl Iterator<Item = &str> {
     text.split(|c: char| !c.is_alphanumeric() && !"_-+".contains(c)).filter(|it| !it.is_empty())
 }
 
-/// Gives the step that starts the units which could not start with the others.
+/// Returns the step that starts the units which could not start at boot.
 ///
-/// A unit that names a late path, or something that is installed, is enabled only there. One
-/// without content may come from a package, so it is enabled there once more. Any other may have
-/// lacked something all the same, so it gets a second start if it has failed or never started.
+/// A unit that names a late path, or something that is installed, is enabled only in that step. A
+/// unit without content may come from a package, so the step enables it again. Any other unit may
+/// still have lacked something, so the step starts it again if it has failed or never started.
 pub(super) fn start_units(
     units: &mut [Unit],
     late_paths: &[String],
@@ -124,7 +126,7 @@ pub(super) fn start_units(
 ) -> Option<Step> {
     let (mut lines, mut others) = (Vec::new(), Vec::new());
     for unit in units.iter_mut().filter(|unit| unit.enabled == Some(true)) {
-        let is_late = needs.hold_back(unit)
+        let is_late = needs.delays(unit)
             || unit.files().any(|file| {
                 let text = file.text().unwrap_or_default();
                 late_paths.iter().any(|path| *path == *file.path || text.contains(path))

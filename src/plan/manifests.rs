@@ -1,4 +1,4 @@
-//! `kubernetes.manifests`: files on the node that founds the cluster, and the step that applies them.
+//! `kubernetes.manifests`: files on the `init` node, and the step that applies them.
 
 use crate::base::context::Context;
 use crate::base::diagnostic::{Code, Diagnostic};
@@ -9,15 +9,17 @@ use crate::model::spec::{self, Manifest, Mode, NodePath, Role, Spec};
 use crate::syntax::yaml::{self, Node};
 
 const FOLDER: &str = "/etc/kubernetes/ucc-manifests";
-/// A replaced first machine joins instead, and must not undo what was applied since.
-const FOUNDED: &str = "/var/lib/ucc/state/founded";
-/// On the server's side, since the largest definitions do not fit the client's annotation.
+/// Exists if this node ran `kubeadm init`. A replacement for it joins instead, and must not undo
+/// later changes to the objects.
+const INITIALISED: &str = "/var/lib/ucc/state/founded";
+/// Server-side, since the largest CRDs do not fit in the annotation of a client-side apply.
 const APPLY: &str =
     "kubectl --kubeconfig /etc/kubernetes/admin.conf apply --server-side --force-conflicts";
 
-fn wanted(spec: &Spec) -> impl Iterator<Item = (String, &Manifest)> {
-    let founder = spec.kubernetes.iter().filter(|it| it.roles.iter().any(|it| **it == Role::Init));
-    let manifests = founder.flat_map(|kubernetes| &kubernetes.manifests).enumerate();
+fn manifests_with_paths(spec: &Spec) -> impl Iterator<Item = (String, &Manifest)> {
+    let init_node =
+        spec.kubernetes.iter().filter(|it| it.roles.iter().any(|it| **it == Role::Init));
+    let manifests = init_node.flat_map(|kubernetes| &kubernetes.manifests).enumerate();
     manifests.map(|(index, manifest)| (format!("{FOLDER}/{}.yaml", index + 1), manifest))
 }
 
@@ -30,14 +32,14 @@ pub(super) fn files(spec: &Spec) -> Vec<spec::File> {
         permissions: Some(manifest.span.with(Mode(0o600))),
         ..spec::File::default()
     };
-    wanted(spec).map(file).collect()
+    manifests_with_paths(spec).map(file).collect()
 }
 
 /// Checks the manifests among `files`, and adds their step to those of kubeadm.
 pub(super) fn add_step(spec: &Spec, files: &[File], steps: &mut Vec<Step>, cx: &mut Context) {
-    let Some((_, first)) = wanted(spec).next() else { return };
+    let Some((_, first)) = manifests_with_paths(spec).next() else { return };
     let mut command = APPLY.to_owned();
-    for (path, manifest) in wanted(spec) {
+    for (path, manifest) in manifests_with_paths(spec) {
         if let Some(file) = files.iter().find(|file| *file.path == path && !manifest.damaged) {
             check(file, cx);
         }
@@ -45,10 +47,10 @@ pub(super) fn add_step(spec: &Spec, files: &[File], steps: &mut Vec<Step>, cx: &
     }
     let kubeadm = steps.iter_mut().find(|step| step.is_for(Purpose::Kubeadm));
     let Some(Step { action: Action::Run(text), .. }) = kubeadm else { return };
-    // A node that joins has left the step by then.
-    text.value += &format!("\ntouch {FOUNDED}");
-    // An object whose definition is in the same manifest is accepted only at a later attempt.
-    let bash = format!("[ -e {FOUNDED} ] || exit 0\n{command}");
+    // A node that joins instead exits the step before this line.
+    text.value += &format!("\ntouch {INITIALISED}");
+    // An object whose CRD is in the same manifest is accepted only on a retry.
+    let bash = format!("[ -e {INITIALISED} ] || exit 0\n{command}");
     steps.push(Step { retries: 5, ..Step::generated(Purpose::Manifests, first.span, bash) });
 }
 

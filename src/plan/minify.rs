@@ -9,10 +9,10 @@ use crate::model::spec::Spec;
 /// Minifies what the spec asks for. Encoded content stays exact unless its own entry asks.
 pub(super) fn apply(machine: &mut Machine, spec: &Spec) {
     let everything = spec.minify == Some(true);
-    let wish = |file: &crate::model::spec::File| {
+    let is_minified = |file: &crate::model::spec::File| {
         file.minify.unwrap_or(everything && file.encoding.is_none())
     };
-    let exceptions = spec.files.iter().filter(|file| wish(file) != everything);
+    let exceptions = spec.files.iter().filter(|file| is_minified(file) != everything);
     let exceptions: BTreeSet<&str> = exceptions.map(|file| file.path.0.as_str()).collect();
     // Once it is staged, an append looks like a whole file.
     let appends = machine.declared.files.iter().filter(|file| file.append);

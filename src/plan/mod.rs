@@ -46,12 +46,13 @@ use crate::syntax::schema::Text;
 #[derive(Clone, Debug)]
 pub(crate) struct Planned {
     pub machine: Machine,
-    /// The same before anything was made to wait for the installation, where that may differ. Its
-    /// appends are at their own paths, which the checks need.
+    /// The machine before units and appends were delayed until after the installation, if that may
+    /// differ. Its appends still have their final paths, which the checks need.
     pub before_waiting: Option<Machine>,
 }
 
-/// Plans the machine of `spec`. A catalog's `script` installs Kubernetes and runs kubeadm itself.
+/// Plans the machine of `spec`. `script` is a catalog's startup script, which installs Kubernetes
+/// and runs kubeadm itself.
 pub(crate) fn machine(
     spec: &Spec,
     target: &Target,
@@ -60,7 +61,7 @@ pub(crate) fn machine(
     cx: &mut Context,
 ) -> Planned {
     let mut bootstrap = match script {
-        Some(_) => kubeadm::beside_script(spec, options, cx),
+        Some(_) => kubeadm::bootstrap_for_script(spec, options, cx),
         None => kubeadm::bootstrap(spec, target, options, cx),
     };
     let implied = [settings::fetched_keys(spec, target), manifests::files(spec)].concat();
@@ -105,7 +106,7 @@ pub(crate) fn machine(
     entries::add_parents_in_homes(&mut machine, &downloads, target);
 
     let (mut late_paths, late_files) = after_packages::delay(spec, &mut machine, &mut downloads);
-    // The remote ones first, as one of them may lie below another mount.
+    // Remote mounts go first, since one of them may lie below a local mount.
     let remote = settings.remote_mounts;
     let (paths, moving_remote) = late::move_below_mounts(&mut machine, &remote.points, target);
     late_paths.extend(paths);
@@ -119,7 +120,8 @@ pub(crate) fn machine(
         let mut wanted = Vec::from_iter(
             downloads.iter().filter(|it| downloads::stage(it, usual(&it.file.path)) == stage),
         );
-        // A secret after a download would wait for it, and hold up the installation.
+        // Secrets go first. After a download, a secret would wait for it and delay the
+        // installation.
         wanted.sort_by_key(|it| it.file.append || matches!(it.source, Source::Url { .. }));
         wanted.into_iter().map(fetch_step).collect::<Vec<_>>()
     };
@@ -156,6 +158,8 @@ pub(crate) fn machine(
 
     let mount_points = [settings.mount_points, remote.points].concat();
     let mut draft = Draft { machine, schedule, late_paths, mount_points };
+    // The checks see `draft`. The node gets `waiting`, in which units and appends that need the
+    // installation are delayed until after it.
     let mut waiting = draft.clone();
     waiting.late_paths.extend(appends::delay(&mut waiting.machine, &mut waiting.schedule));
     let needs = late::Needs::of(spec, &draft.schedule);
@@ -165,11 +169,11 @@ pub(crate) fn machine(
     draft.finish(spec, target, &needs.without_waiting(), cx);
     let mut planned = Planned { machine: draft.machine, before_waiting: None };
     if may_wait && target.revision > 1 {
-        // It has the same errors.
+        // Its diagnostics would repeat those of `draft`, so they are discarded.
         waiting.finish(spec, target, &needs, &mut Context::default());
         planned.before_waiting = Some(std::mem::replace(&mut planned.machine, waiting.machine));
     }
-    stock_image::spare_the_runner(&mut planned.machine, target);
+    stock_image::exempt_runner_from_needrestart(&mut planned.machine, target);
     placeholders::check(spec, &planned.machine, cx);
     exposure::check(spec, &planned.machine, options, cx);
     planned.machine.reporting.secrets = steps::secrets(&planned.machine.steps, &cx.secrets);
@@ -213,7 +217,7 @@ impl Draft {
     }
 }
 
-/// Reports `value` as invalid unless it `is_valid`, and says which.
+/// Reports `value` as invalid unless `is_valid`. Returns `is_valid`.
 fn require(is_valid: bool, value: &Text, error: &str, help: &str, cx: &mut Context) -> bool {
     if !is_valid {
         cx.report(crate::syntax::yaml::lookalike(value, value.span).unwrap_or_else(|| {
@@ -224,13 +228,13 @@ fn require(is_valid: bool, value: &Text, error: &str, help: &str, cx: &mut Conte
     is_valid
 }
 
-/// Whether `text` is made of letters, digits and `marks`, and cannot be taken for an option.
-fn is_word(text: &str, marks: &str) -> bool {
-    let is_allowed = |c: char| c.is_ascii_alphanumeric() || marks.contains(c);
+/// Whether `text` consists of letters, digits and `punctuation`, and cannot be taken for an option.
+fn is_word(text: &str, punctuation: &str) -> bool {
+    let is_allowed = |c: char| c.is_ascii_alphanumeric() || punctuation.contains(c);
     !text.is_empty() && !text.starts_with('-') && text.chars().all(is_allowed)
 }
 
-/// The error for a second thing with the name of `first`.
+/// The error for an entry whose name repeats that of `first`.
 fn duplicate_name(kind: &str, first: &Text, again: &Text) -> Diagnostic {
     Diagnostic::error(
         Code::DUPLICATE_NAME,

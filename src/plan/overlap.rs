@@ -1,7 +1,7 @@
-//! Lets downloads run side by side, and beside the installation.
+//! Runs downloads in parallel with each other and with the installation.
 //!
-//! Each file is still in place before any step that could tell: the user's own, kubeadm, and
-//! whatever may read it.
+//! Each file is still in place before any step that could notice: the user's own, kubeadm, and any
+//! other that may read it.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -15,17 +15,18 @@ const MOST_AT_ONCE: usize = 8;
 /// What a package manager, or a package that it installs, may read or write.
 const SYSTEM_FOLDERS: &str = "/bin /boot /etc /lib /lib64 /sbin /usr /var/cache /var/lib/apt \
     /var/lib/containerd /var/lib/dnf /var/lib/dpkg /var/lib/rpm";
-/// There, only a program's own name shows that a step needs it.
+/// A step needs a file in one of these folders only if it names that program.
 const PROGRAM_FOLDERS: [&str; 3] = ["/opt/bin", "/usr/local/bin", "/usr/local/sbin"];
 
 /// The downloads of a machine, while its steps are put in order.
 #[derive(Default)]
 pub(super) struct Downloads<'a> {
-    /// Those that may go to the background, by the text of their step, with their new text.
+    /// The downloads that may run in the background, keyed by their step's text. Each comes with
+    /// the text for the background, which has a temporary file of its own.
     by_text: BTreeMap<String, (&'a Download, String)>,
-    /// Each with its step as it was planned.
+    /// The downloads that nothing has waited for yet, each with its step as it was planned.
     running: Vec<(&'a Download, Step)>,
-    /// Packages may come from the node's own disk, and so from any download.
+    /// The machine names a `file:` URL, so a package may come from any of the downloads.
     has_local_repository: bool,
 }
 
@@ -39,7 +40,8 @@ impl<'a> Downloads<'a> {
             let Download { file, source: Source::Url { url, sha256 } } = download else {
                 return None;
             };
-            // Several large files at once could fill the root disk on their way to another.
+            // Download onto the target's own mount: several large files at once could fill the root
+            // disk.
             let real = target.real_path(&file.path);
             let mount = mount_points.iter().filter(|it| path::is_within(&real, it)).max();
             let text = match mount {
@@ -63,7 +65,7 @@ impl<'a> Downloads<'a> {
         self.by_text.get(step.text().filter(|_| step.is_for(Purpose::Fetch))?.as_str())
     }
 
-    /// `step`, in the background if it is a download.
+    /// Returns `step`, moved to the background if it is a download.
     pub fn start(&mut self, step: &Step) -> Step {
         let Some((download, text)) = self.find(step).cloned() else { return step.clone() };
         self.running.push((download, step.clone()));
@@ -83,14 +85,15 @@ impl<'a> Downloads<'a> {
         if self.running.last().is_some_and(|(_, step)| names.contains(step.name.as_str())) {
             self.finish(steps);
         }
-        // A wait is for every step of its name.
+        // One wait covers every step with that name.
         let ending = Vec::from_iter(self.running.extract_if(.., |it| names.contains(&*it.1.name)));
         for (_, step) in ending.iter().filter(|(_, step)| names.remove(&*step.name)) {
             steps.push(Step::wait_for(&step.name, Purpose::WaitForDownload));
         }
     }
 
-    /// Takes the last of `steps` back to the foreground, if it is a download: nothing runs beside it.
+    /// Moves the last of `steps` back to the foreground if it is a download, since nothing would
+    /// overlap with it.
     pub fn finish(&mut self, steps: &mut [Step]) {
         let Some(last) = steps.last_mut().filter(|it| it.background && it.is_for(Purpose::Fetch))
         else {
@@ -103,7 +106,8 @@ impl<'a> Downloads<'a> {
     }
 }
 
-/// Whether `step` is ucc's own way to prepare or install something, so that its text says what it needs.
+/// Whether `step` is a generated or a snippet's installation step, whose text shows which files it
+/// needs.
 fn is_installation(stage: Stage, step: &Step) -> bool {
     match step.origin {
         Origin::User => false,
@@ -115,12 +119,12 @@ fn is_installation(stage: Stage, step: &Step) -> bool {
 /// Whether `step`, which is part of the installation, may read, write or hide `file`.
 fn may_use(step: &Step, file: &str) -> bool {
     let is_program = PROGRAM_FOLDERS.iter().any(|folder| path::is_within(file, folder));
-    let is_systems = SYSTEM_FOLDERS.split(' ').any(|folder| path::is_within(file, folder));
+    let is_system_file = SYSTEM_FOLDERS.split(' ').any(|folder| path::is_within(file, folder));
     let is_in_path = |c: char| c.is_alphanumeric() || "/._-+".contains(c);
     let names_it = |word: &str| {
         path::name(word) == path::name(file)
             || !is_program && word.starts_with('/') && word.len() > 1 && path::is_within(file, word)
     };
     let texts = step.and_members().filter_map(Step::text);
-    is_systems && !is_program || texts.flat_map(|it| it.split(|c| !is_in_path(c))).any(names_it)
+    is_system_file && !is_program || texts.flat_map(|it| it.split(|c| !is_in_path(c))).any(names_it)
 }

@@ -17,7 +17,7 @@ use crate::syntax::yaml;
 /// A name becomes a file name, with room for a prefix.
 const LONGEST_NAME: usize = 200;
 /// cloud-init runs these before it runs any `runcmd`.
-const EARLY: &[&str] = &[kind::BOOTHOOK, kind::PER_BOOT, kind::PER_INSTANCE, kind::PER_ONCE];
+const EARLY_TYPES: &[&str] = &[kind::BOOTHOOK, kind::PER_BOOT, kind::PER_INSTANCE, kind::PER_ONCE];
 
 record! {
     /// An entry of a `#cloud-config-archive`.
@@ -25,13 +25,13 @@ record! {
         "content" content: Text,
         "type" content_type: Option<Text>,
         "filename" name: Option<Text>,
-        // ucc gives every part the rule that loses nothing.
+        // Accepted and ignored: ucc gives every part the merge rule that appends.
         "Merge-Type" _merge_type: Option<Text>,
         "X-Merge-Type" _x_merge_type: Option<Text>,
     }
 }
 
-/// The parts that the target's own agent will read. Any other is an error.
+/// The extra parts. Reports each one that the target's format cannot carry.
 pub(super) fn carried(spec: &Spec, target: &Target, cx: &mut Context) -> Vec<Part> {
     let parts = parts(spec, target, cx);
     for part in &parts {
@@ -56,10 +56,10 @@ pub(super) fn carried(spec: &Spec, target: &Target, cx: &mut Context) -> Vec<Par
     parts
 }
 
-/// The extra parts, loaded and held to the allow-list, in the order in which they run.
+/// The extra parts, loaded and checked against the allow-list, in the order in which they run.
 pub(crate) fn parts(spec: &Spec, target: &Target, cx: &mut Context) -> Vec<Part> {
     let allowed: Vec<String> = match &spec.allowed_content_types {
-        Some(types) => types.iter().filter_map(|it| Some(essence(it, cx)?.value)).collect(),
+        Some(types) => types.iter().filter_map(|it| Some(media_type(it, cx)?.value)).collect(),
         None => {
             let fragment = target.format.needs_ignition().then_some(&kind::IGNITION);
             ALLOWED.iter().chain(fragment).map(ToString::to_string).collect()
@@ -106,7 +106,7 @@ impl Rules<'_> {
         let name = &entry.name;
         let is_name = (1..=LONGEST_NAME).contains(&name.len()) && !name.contains(char::is_control);
         require(is_name, name, "is not a part's name", "give up to 200 bytes on one line", cx);
-        let declared = essence(&entry.content_type, cx);
+        let declared = media_type(&entry.content_type, cx);
         let declared = declared.filter(|declared| self.allows(declared, declared, cx));
         if entry.damaged && entry.content.is_none() {
             return None;
@@ -158,7 +158,7 @@ impl Rules<'_> {
         if !self.target.format.runs_parts() {
             return None;
         }
-        Some(if let Some(phase) = after.filter(|_| EARLY.contains(&content_type)) {
+        Some(if let Some(phase) = after.filter(|_| EARLY_TYPES.contains(&content_type)) {
             error(phase.span, format!("cloud-init runs a `{content_type}` part before the steps"))
                 .help("remove `phase`, or make the part `text/x-shellscript`")
         } else if content_type.starts_with("text/x-shellscript-per-") && !os.has_cloud_init(22, 1) {
@@ -181,7 +181,7 @@ impl Rules<'_> {
 }
 
 /// The type without its parameters, in lower case.
-fn essence(content_type: &Text, cx: &mut Context) -> Option<Text> {
+fn media_type(content_type: &Text, cx: &mut Context) -> Option<Text> {
     let parsed = content_type.trim().parse::<mime::Mime>().ok().filter(|it| it.subtype() != "");
     require(
         parsed.is_some(),
@@ -193,7 +193,7 @@ fn essence(content_type: &Text, cx: &mut Context) -> Option<Text> {
     Some(content_type.span.with(parsed?.essence_str().to_ascii_lowercase()))
 }
 
-/// What is wrong between a part's type and its first line.
+/// The diagnostic for a part whose first line does not fit its type.
 fn mismatch(
     declared: &Text,
     effective: &str,

@@ -1,4 +1,5 @@
-//! One path, one thing: what the node would overwrite, or could not write, is refused here.
+//! Reports paths that are written twice, that lie below a file or a link, or that the node cannot
+//! write.
 
 use std::collections::BTreeMap;
 
@@ -11,7 +12,7 @@ use crate::model::target::Target;
 use crate::syntax::jinja;
 use crate::syntax::schema::Text;
 
-/// The kernel's own file systems, which Ignition writes beneath and so loses.
+/// The kernel's file systems. They are mounted over whatever Ignition has written there.
 const KERNEL_FOLDERS: &[&str] = &["/proc", "/sys", "/dev"];
 
 #[derive(Clone, Copy, PartialEq)]
@@ -32,12 +33,12 @@ pub(super) fn check(
     let unit_files: Vec<File> = machine.units.iter().flat_map(Unit::files).collect();
     let fetched = downloads.iter().map(|download| &download.file).filter(|file| !file.append);
     let files = machine.files.iter().chain(fetched).chain(&unit_files);
-    let mut things: Vec<_> = files.map(|file| (&file.path, Kind::File)).collect();
-    things.extend(machine.directories.iter().map(|directory| (&directory.path, Kind::Directory)));
-    things.extend(machine.links.iter().map(|link| (&link.path, Kind::Link)));
+    let mut entries: Vec<_> = files.map(|file| (&file.path, Kind::File)).collect();
+    entries.extend(machine.directories.iter().map(|directory| (&directory.path, Kind::Directory)));
+    entries.extend(machine.links.iter().map(|link| (&link.path, Kind::Link)));
 
     let mut by_path: BTreeMap<String, (&Text, Kind)> = BTreeMap::new();
-    for (path, kind) in things {
+    for (path, kind) in entries {
         if let Some(error) = unwritable(path, target) {
             cx.report(error);
         }
@@ -103,7 +104,7 @@ fn check_tags_are_rendered(first: &File, append: &File, cx: &mut Context) {
 }
 
 fn duplicate(first: &Text, again: &Text) -> Diagnostic {
-    // What ucc writes for a setting may have no place of its own.
+    // A file that ucc writes for a setting may have no span.
     let (first, again) = if again.span.is_none() { (again, first) } else { (first, again) };
     let error =
         Diagnostic::error(Code::DUPLICATE_PATH, again.span, format!("`{again}` is written twice"));

@@ -8,10 +8,10 @@ use crate::model::spec::Spec;
 use crate::syntax::shell;
 
 /// A text with one of these may edit kubeadm's configuration.
-const SIGNS: [&str; 3] = ["envsubst", "kubeadm.y", "kubeadm*"];
+const EDIT_HINTS: [&str; 3] = ["envsubst", "kubeadm.y", "kubeadm*"];
 
-/// Warns of each placeholder, unless something on `machine` may replace it. A step that exports the
-/// variable does not: kubeadm expands nothing.
+/// Warns of each placeholder, unless something on `machine` may replace it. Exporting the variable
+/// in a step is not enough, since kubeadm expands nothing.
 pub(super) fn check(spec: &Spec, machine: &Machine, cx: &mut Context) {
     let Some(kubernetes) = &spec.kubernetes else { return };
     let keys = [&kubernetes.token, &kubernetes.certificate_key, &kubernetes.endpoint];
@@ -31,13 +31,13 @@ pub(super) fn check(spec: &Spec, machine: &Machine, cx: &mut Context) {
         return;
     }
     let own_path = kubernetes.config_path.iter().map(|path| path.0.as_str());
-    let signs = Vec::from_iter(SIGNS.into_iter().chain(own_path));
-    let of_user =
+    let hints = Vec::from_iter(EDIT_HINTS.into_iter().chain(own_path));
+    let user_texts =
         Vec::from_iter(machine.texts().filter(|it| it.role.is_content() && !it.span.is_none()));
     let may_edit = |name: &str| {
-        of_user.iter().any(|it| {
+        user_texts.iter().any(|it| {
             let replaces = it.text.contains("sed ") && it.text.contains(name);
-            replaces || signs.iter().any(|sign| it.text.contains(sign))
+            replaces || hints.iter().any(|hint| it.text.contains(hint))
         })
     };
     for (name, span) in found.into_iter().filter(|(name, _)| !may_edit(name)) {

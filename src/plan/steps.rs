@@ -28,18 +28,18 @@ pub(super) fn steps(
 
 fn step(
     entry: &spec::Step,
-    unnamed: String,
+    default_name: String,
     allow_failure: bool,
     cx: &mut Context,
 ) -> Option<Step> {
     let keys = &entry.0;
-    let name = keys.name.as_ref().map_or(unnamed, |name| {
+    let name = keys.name.as_ref().map_or(default_name, |name| {
         let is_line = !name.trim().is_empty() && !name.contains(char::is_control);
         require(is_line, name, "is not a step's name", "give some text on one line", cx);
         name.trim().to_owned()
     });
     let mut timeout = keys.timeout.map(|timeout| timeout.value.0).filter(|seconds| *seconds > 0);
-    let refusal = |message: &str| Diagnostic::error(Code::CONFLICTING_KEYS, keys.span, message);
+    let conflict = |message: &str| Diagnostic::error(Code::CONFLICTING_KEYS, keys.span, message);
     let background = keys.background == Some(true);
     let action = match (&keys.run, &keys.wait_for, &keys.parallel, keys.reboot) {
         (Some(command), None, None, None) => Action::Run(match &entry.1.prepare {
@@ -53,7 +53,7 @@ fn step(
             None,
         ) => {
             if background || keys.retries.is_some() {
-                let error = refusal("a wait for a step has neither `retries` nor `background`");
+                let error = conflict("a wait for a step has neither `retries` nor `background`");
                 return cx.fail(error.help("move that key to the step that it waits for"));
             }
             Action::Wait(name.span.with(name.trim().to_owned()))
@@ -66,18 +66,18 @@ fn step(
         // `reboot: ${{ needed }}` may well be false.
         (None, None, None, Some(reboot)) if !reboot.value => return None,
         (None, None, None, Some(_)) if keys.retries.is_some() || keys.timeout.is_some() => {
-            let error = refusal("a reboot has neither `retries` nor a `timeout`");
+            let error = conflict("a reboot has neither `retries` nor a `timeout`");
             return cx.fail(error.help("remove that key"));
         }
         (None, None, None, Some(_)) if background => {
-            let error = refusal("a reboot cannot run in the background");
+            let error = conflict("a reboot cannot run in the background");
             return cx.fail(error.help("remove `background`"));
         }
         (None, None, None, Some(_)) => Action::Reboot,
         _ if keys.damaged => return None,
         _ => {
             let error =
-                refusal("a step has exactly one of `run`, `waitFor`, `parallel` and `reboot`");
+                conflict("a step has exactly one of `run`, `waitFor`, `parallel` and `reboot`");
             return cx.fail(error.help("give it one, and make a step of its own of any other"));
         }
     };
@@ -132,7 +132,7 @@ fn wait_for(wait: &WaitFor, cx: &mut Context) -> Option<String> {
     Some(format!("until {test}; do sleep 1; done"))
 }
 
-/// The test that `address`, which is `host:port`, takes connections.
+/// The command that tests whether `address`, which is `host:port`, accepts connections.
 fn connects(address: &Text, cx: &mut Context) -> Option<String> {
     let (host, port) = address.rsplit_once(':').unwrap_or_default();
     let host = host.trim_start_matches('[').trim_end_matches(']');
@@ -143,8 +143,8 @@ fn connects(address: &Text, cx: &mut Context) -> Option<String> {
         .then(|| shell::connects(host, port))
 }
 
-/// Drops final line breaks, which mean nothing to bash and which no format would give back.
-/// Under `jinja`, gives the tags in a quoted word their quotes back.
+/// Drops final line breaks, which mean nothing to bash and which no format preserves. Under
+/// `jinja`, also undoes the shell's escaping of quotes inside tags.
 pub(super) fn finish(step: &mut Step, jinja: bool) {
     match &mut step.action {
         Action::Run(text) => finish_text(text, jinja),
@@ -171,7 +171,8 @@ pub(super) fn secrets(steps: &[Step], secrets: &Secrets) -> Vec<String> {
     lines
 }
 
-/// cloud-init runs a part once, so one that waits for the steps would not outlive a reboot.
+/// Reports `after` parts if a step reboots. cloud-init runs a part only once, so one that is
+/// waiting for the steps would not survive the reboot.
 pub(super) fn check_reboots(machine: &Machine, cx: &mut Context) {
     let Some(reboot) = machine.steps.iter().find(|step| step.action == Action::Reboot) else {
         return;

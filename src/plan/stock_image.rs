@@ -1,5 +1,5 @@
-//! Where the target's stock image would work against the spec. Users have their own images too, so
-//! none of this is an error.
+//! Warns where the target's stock image would work against the spec. None of this is an error,
+//! since users may have images of their own.
 
 use crate::base::context::Context;
 use crate::base::diagnostic::{Code, Diagnostic};
@@ -13,7 +13,7 @@ use crate::model::target::{Family, Format, Target};
 const FIRST_WITHOUT_CGROUP_V1: u32 = 35;
 
 pub(crate) fn check(spec: &Spec, target: &Target, cx: &mut Context) {
-    agent(spec, target, cx);
+    check_agent(spec, target, cx);
     let (os, provider) = (target.os, target.provider);
     let mut warn = |code, span, message: String, help: &str| {
         cx.report(Diagnostic::warning(code, span, message).help(help));
@@ -68,7 +68,7 @@ pub(crate) fn check(spec: &Spec, target: &Target, cx: &mut Context) {
 }
 
 /// Warns if nothing on the image would read the format.
-fn agent(spec: &Spec, target: &Target, cx: &mut Context) {
+fn check_agent(spec: &Spec, target: &Target, cx: &mut Context) {
     let Target { format, os, provider, .. } = *target;
     let (read, key) = provider.agent(os);
     let (message, help) = match format {
@@ -99,7 +99,7 @@ fn agent(spec: &Spec, target: &Target, cx: &mut Context) {
 }
 
 /// Keeps needrestart from ending the run when a step's apt replaces a library that bash uses.
-pub(super) fn spare_the_runner(machine: &mut Machine, target: &Target) {
+pub(super) fn exempt_runner_from_needrestart(machine: &mut Machine, target: &Target) {
     let own = setup::needrestart_exception(machine);
     let is_needed =
         target.os.needrestart == Some(true) && target.revision > 1 && machine.has_runner();

@@ -11,7 +11,7 @@ use crate::model::store::{Address, PROGRAM_PATH, Program};
 use crate::model::target::Target;
 use crate::syntax::{jinja, shell};
 
-/// Adds the program, with what `steps` and the machine's scripts ask of it.
+/// Adds the program, with only the functions that `steps` and the machine's scripts call.
 pub(super) fn add_program(machine: &mut Machine, steps: &[Step], cx: &mut Context) {
     let mut program = Program::default();
     for address in variables(steps) {
@@ -27,7 +27,7 @@ pub(super) fn add_program(machine: &mut Machine, steps: &[Step], cx: &mut Contex
     if program.is_empty() {
         return;
     }
-    // `ucc import` keeps the program that it finds.
+    // An imported spec has the program as a file of its own, which then stays.
     if let Some(own) = machine.files.iter().find(|file| *file.path == PROGRAM_PATH) {
         if let Some(function) =
             program.functions().find(|it| !own.text().is_some_and(|text| text.contains(it)))
@@ -40,7 +40,7 @@ pub(super) fn add_program(machine: &mut Machine, steps: &[Step], cx: &mut Contex
         }
         return;
     }
-    // A step has the proxy's variables already, and a timer has not.
+    // A step inherits the proxy's variables, but the timer that stores a token does not.
     let settings = if program.writes() { setup::proxy_exports(steps) } else { String::new() };
     let text = program.text(&settings);
     let literal = machine.jinja && jinja::has_tag(&text);
@@ -73,7 +73,7 @@ fn variables(steps: &[Step]) -> impl Iterator<Item = Address> {
     })
 }
 
-/// Warns of each store to which the provider's machines have no identity.
+/// Warns of each store to which the provider's machines cannot sign in.
 pub(super) fn check_cloud(
     spec: &Spec,
     machine: &Machine,

@@ -1,4 +1,5 @@
-//! Settles the format, the operating system and the provider, and refuses what cannot go together.
+//! Chooses the format, the operating system and the provider, and reports combinations that cannot
+//! work.
 
 use crate::base::context::Context;
 use crate::base::diagnostic::{Code, Diagnostic, quoted_list};
@@ -6,9 +7,9 @@ use crate::base::source::{Span, Spanned};
 use crate::model::spec::Spec;
 use crate::model::target::{Channel, Compression, Format, Provider, REVISION, System, Target};
 
-/// The target that `spec` names, with the defaults filled in. It is given even if it is refused.
+/// The target that `spec` names, with the defaults filled in. It is returned even after an error.
 pub(crate) fn target(spec: &Spec, os: Option<&'static System>, cx: &mut Context) -> Target {
-    fn place<T>(key: Option<Spanned<T>>) -> Span {
+    fn span_of<T>(key: Option<Spanned<T>>) -> Span {
         key.map_or(Span::NONE, |key| key.span)
     }
     let named_format = spec.format.map(|format| format.value);
@@ -19,22 +20,22 @@ pub(crate) fn target(spec: &Spec, os: Option<&'static System>, cx: &mut Context)
 
     if !os.formats.contains(&format) {
         let named_at = spec.os.as_ref().map_or(Span::NONE, |name| name.0.span);
-        cx.report(unread_format(os, format, place(spec.format).or(named_at)));
+        cx.report(unread_format(os, format, span_of(spec.format).or(named_at)));
     }
     if provider.channel == Channel::Multipart {
         let name = &provider.name;
-        let refusal = |span: Span, what: &str, help: &str| {
+        let unsupported = |span: Span, what: &str, help: &str| {
             let message = format!("`{name}` takes only uncompressed MIME multipart, {what}");
-            Diagnostic::error(Code::UNSUPPORTED_FORMAT, span.or(place(spec.provider)), message)
+            Diagnostic::error(Code::UNSUPPORTED_FORMAT, span.or(span_of(spec.provider)), message)
                 .note("the provider merges a part of its own into the user-data")
                 .help(help)
         };
         if !format.can_be_a_part() || os.cloud_init.is_none() {
             let help = "with a custom image nothing is merged: use `provider: aws`";
-            cx.report(refusal(place(spec.provider), "which Ignition cannot read", help));
+            cx.report(unsupported(span_of(spec.provider), "which Ignition cannot read", help));
         } else if compression == Compression::Gzip {
-            cx.report(refusal(
-                place(spec.compression),
+            cx.report(unsupported(
+                span_of(spec.compression),
                 "and so no gzip",
                 "use `compression: auto`",
             ));
@@ -63,7 +64,7 @@ fn unread_format(os: &System, format: Format, span: Span) -> Diagnostic {
     Diagnostic::error(Code::UNSUPPORTED_FORMAT, span, message).note(why).help(help)
 }
 
-/// Whether cloud-init is to render `{{ }}`. No other format has anything that would.
+/// Whether cloud-init is to render `{{ }}`. Reports `jinja` in a format that nothing renders.
 pub(super) fn jinja(spec: &Spec, target: &Target, cx: &mut Context) -> bool {
     let Some(jinja) = spec.jinja.filter(|jinja| jinja.value) else { return false };
     if !target.format.renders_jinja() {

@@ -32,7 +32,8 @@ pub(super) fn units(spec: &Spec, target: &Target, cx: &mut Context) -> Vec<Unit>
     units
 }
 
-/// A spec may add to a unit that a snippet sets up, without having to know of that entry.
+/// Whether `again` is merged into `first`. A spec may add to a unit that a snippet sets up, without
+/// knowing of the snippet's entry.
 fn extends(first: &Unit, again: &Unit, cx: &Context) -> bool {
     let is_in_snippet = |unit: &Unit| cx.sources.is_built_in(unit.name.span);
     let clashes = first.content.is_some() && again.content.is_some()
@@ -41,16 +42,16 @@ fn extends(first: &Unit, again: &Unit, cx: &Context) -> bool {
     (is_in_snippet(first) || is_in_snippet(again)) && !clashes
 }
 
-/// Checks that `name` can be a unit's.
+/// Reports `name` unless it is a valid unit name.
 pub(super) fn require_name(name: &Text, cx: &mut Context) {
     let (stem, suffix) = name.rsplit_once('.').unwrap_or((name, ""));
-    let is_spelt_well = is_word(stem, r":_.\@-") && name.len() <= LONGEST_NAME;
-    let help = match is_spelt_well {
+    let has_valid_stem = is_word(stem, r":_.\@-") && name.len() <= LONGEST_NAME;
+    let help = match has_valid_stem {
         true => format!("end it with its kind, as in `{name}.service`"),
         false => "use letters, digits and `:_.@-`, as `systemd-escape` does".to_owned(),
     };
     require(
-        is_spelt_well && UNIT_SUFFIXES.contains(&suffix),
+        has_valid_stem && UNIT_SUFFIXES.contains(&suffix),
         name,
         "is not a unit's name",
         &help,

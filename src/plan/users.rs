@@ -13,7 +13,7 @@ use crate::syntax::shell;
 
 /// The most characters that `useradd` takes.
 const LONGEST_NAME: usize = 32;
-const NAME_CURE: &str =
+const NAME_HELP: &str =
     "use up to 32 letters, digits, `_`, `.` and `-`, with a lower-case letter among them";
 
 /// Whether `name` can be a user or a group. In sudoers, a name in capitals would be an alias.
@@ -34,7 +34,8 @@ pub(super) fn users(spec: &Spec, target: &Target, cx: &mut Context) -> Vec<User>
     if target.revision > 1 {
         return users;
     }
-    // From revision 2 on, `accounts` sees to this. Groups are made first, and `useradd` fails if the group that it would make exists.
+    // Groups are created first, and `useradd` fails if the user's own group exists already. From
+    // revision 2 on, `accounts` handles this.
     let groups = groups(&users);
     for user in users.iter_mut().filter(|user| groups.contains(&*user.name)) {
         user.primary_group.get_or_insert_with(|| user.name.to_string());
@@ -48,14 +49,14 @@ pub(super) fn groups(users: &[User]) -> BTreeSet<String> {
 }
 
 fn user(entry: &spec::User, cx: &mut Context) -> User {
-    require(is_name(&entry.name), &entry.name, "is not a user name", NAME_CURE, cx);
+    require(is_name(&entry.name), &entry.name, "is not a user name", NAME_HELP, cx);
     if *entry.name == "default" {
         let help = "remove this entry: the image's own user stays unless `defaultUser` is `false`";
         require(false, &entry.name, "is cloud-init's word for the image's own user", help, cx);
     }
     let groups = distinct(&entry.groups, &[',', '\n']);
     for group in groups.iter().chain(&entry.primary_group) {
-        require(is_name(group), group, "is not a group name", NAME_CURE, cx);
+        require(is_name(group), group, "is not a group name", NAME_HELP, cx);
     }
     let paths = [&entry.home_dir, &entry.shell].into_iter().flatten().map(|path| &path.0);
     for field in paths.chain(&entry.gecos) {
@@ -94,7 +95,7 @@ fn password_hash(entry: &spec::User, cx: &mut Context) -> Option<Text> {
     Some(hash).filter(|hash| !hash.is_empty())
 }
 
-/// The pieces of `texts` between `separators`, trimmed, and each once: Ignition refuses a repeat.
+/// Splits `texts` at `separators`, trims the pieces, and drops duplicates, which Ignition refuses.
 fn distinct(texts: &[Text], separators: &[char]) -> Vec<Text> {
     let mut seen = BTreeSet::new();
     let pieces =

@@ -8,10 +8,10 @@ use crate::model::texts::Role;
 use crate::syntax::schema::{Named, Text};
 use crate::syntax::{jinja, shell};
 
-/// Bash lets nothing set these.
+/// Variables that are read-only in bash.
 const READ_ONLY: [&str; 6] = ["BASHOPTS", "BASH_VERSINFO", "EUID", "PPID", "SHELLOPTS", "UID"];
 
-/// The variables of a step. `runs` says that it has a command of the user's, or members.
+/// The variables of a step. `runs` is true if the step has `run` or `parallel`.
 pub(super) fn env(
     supplied: &Named<VariableValue>,
     runs: bool,
@@ -26,10 +26,10 @@ pub(super) fn env(
         let is_name = !name.is_empty()
             && shell::leading_name(name) == **name
             && !name.starts_with(|c: char| c.is_ascii_digit());
-        let is_free = !READ_ONLY.contains(&name.as_str()) && !name.starts_with("_ucc");
+        let is_allowed = !READ_ONLY.contains(&name.as_str()) && !name.starts_with("_ucc");
         let help =
             "use letters, digits and `_`, and no name that bash or the runner keeps for itself";
-        require(is_name && is_free, name, "cannot be a step's variable", help, cx);
+        require(is_name && is_allowed, name, "cannot be a step's variable", help, cx);
         if value.text().contains('\0') {
             let error = Diagnostic::error(
                 Code::INVALID_VALUE,
@@ -42,7 +42,8 @@ pub(super) fn env(
     supplied.0.clone()
 }
 
-/// A value stands in quotes in the runner, where cloud-init would not know a quote inside a tag.
+/// Reports a value with both a jinja tag and a single quote. The runner quotes each value for the
+/// shell, and jinja cannot parse an escaped quote inside a tag.
 pub(super) fn check_tags(machine: &Machine, cx: &mut Context) {
     let values = machine.texts().filter(|it| machine.jinja && matches!(it.role, Role::Variable));
     for value in values.filter(|it| jinja::has_tag(it.text) && it.text.contains('\'')) {

@@ -16,7 +16,8 @@ for _ in {1..120}; do [ -b "$1" ] && return; sleep 1; done
 echo "$1 did not appear"; return 1
 }"#;
 
-/// Only status 2 means that a device holds nothing. Two signatures on one device give 8.
+/// Only blkid's status 2 means that a device is empty. It returns 8 for a device with two
+/// signatures.
 const PROBE: &str = r#"probe() {
 _found=$(blkid -p "$1") || [ $? = 2 ] || { echo "cannot tell what $1 holds"; return 1; }
 echo "$_found"
@@ -66,7 +67,7 @@ fn partition(entry: &Partition, cx: &mut Context) -> Option<String> {
         let kind =
             share.partition_type.as_ref().map_or("L", |kind| partition_type(kind, is_mbr, cx));
         let takes_rest = total == 100 && index + 1 == entry.disk_layout.len();
-        // Sectors of 512 bytes, to whole mebibytes.
+        // The percentage of the 512-byte sectors, in whole mebibytes.
         let size = format!("$(($(blockdev --getsz {device})*{}/204800))M", share.percentage);
         table.push(format!("\",{},{kind}\"", if takes_rest { "" } else { &size }));
     }

@@ -26,7 +26,7 @@ pub(super) struct Settings {
     pub network_steps: Vec<Step>,
     /// Modules, sysctls, repositories and packages.
     pub system_steps: Vec<Step>,
-    /// These follow the packages.
+    /// Mounts that are made after the packages are installed.
     pub remote_mounts: mounts::Mounts,
 }
 
@@ -73,7 +73,8 @@ fn step(purpose: Purpose, span: Span, lines: impl IntoIterator<Item = impl Into<
     Step::generated(purpose, span, lines.join("\n"))
 }
 
-/// A file that ucc writes for the setting at `span`. Its text has no place, so checks pass over it.
+/// A file that ucc writes for the setting at `span`. Its content has no span, so the checks skip
+/// it.
 fn file(path: &str, span: Span, content: String) -> File {
     File { path: span.with(path.to_owned()), ..File::new(path, content) }
 }

@@ -1,4 +1,4 @@
-//! Entries of /etc/fstab, mounted at once.
+//! Adds entries to /etc/fstab, and mounts them immediately.
 
 use super::step;
 use crate::base::context::Context;
@@ -18,7 +18,8 @@ const WITHOUT_DEVICE: &[&str] = &["tmpfs", "none", "bpf", "hugetlbfs", "overlay"
 
 /// Holds the runner and its state.
 const OWN_FOLDER: &str = "/var/lib/ucc";
-/// Hiding these would lose the run's log, or lock everyone out.
+/// A mount over one of these gets a copy of its content. Otherwise the run's log would be lost, or
+/// everyone locked out.
 const KEPT_FOLDERS: [&str; 3] = ["/var/log/ucc", "/home", "/root"];
 
 /// A mount of the spec, with all six fields of its line in fstab.
@@ -31,8 +32,8 @@ pub(in crate::plan) struct Mounts {
     pub step: Option<Step>,
 }
 
-/// The mounts that come first, and those that follow `packages`, which may bring a remote file
-/// system's helper.
+/// Returns the early mounts, and those that follow `packages`, which may install the helper of a
+/// remote file system.
 pub(super) fn mounts(spec: &Spec, target: &Target, cx: &mut Context) -> (Mounts, Mounts) {
     let (mut early, mut late) = (Vec::<Entry>::new(), Vec::<Entry>::new());
     for mount in &spec.mounts {

@@ -8,7 +8,7 @@ use crate::model::spec::Spec;
 use crate::model::target::{Family, Target};
 use crate::plan::{content, is_word, require};
 
-/// Images of one system differ in their client, so the node looks which one it has.
+/// Images of one system differ in their NTP client, so the step looks for the one that is there.
 pub(super) fn ntp(
     spec: &Spec,
     target: &Target,

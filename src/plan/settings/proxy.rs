@@ -27,7 +27,7 @@ pub(super) fn proxy(
     for (scheme, address) in [("http", &proxy.http), ("https", &proxy.https)] {
         let Some(address) = address else { continue };
         let help = "write it as in `http://proxy.example:3128`, and percent-encode a password";
-        // A parser ends the host at the first of these marks, also in the middle of a password.
+        // A URL parser ends the host at the first of these characters, even inside a password.
         let user =
             address.split_once("://").and_then(|it| it.1.rsplit_once('@')).unwrap_or_default().0;
         let is_whole = !user.contains(['/', '?', '#']);
@@ -41,7 +41,7 @@ pub(super) fn proxy(
         let error = Diagnostic::error(Code::MISSING_KEY, proxy.span, "`proxy` names no proxy");
         return cx.fail(error.help("add `http`, `https` or both"));
     };
-    // A password in the URL is for root alone.
+    // Only root may read a URL that has a password.
     let has_password = variables.iter().any(|(_, address)| address.contains('@'));
     let mode = if has_password { 0o600 } else { 0o644 };
     let mut add = |path: &str, text: String, append| {
@@ -64,7 +64,7 @@ pub(super) fn proxy(
         let (lower, upper) =
             (format!("{prefix}_proxy"), format!("{}_PROXY", prefix.to_uppercase()));
         if value.contains('@') && *prefix != "no" && target.revision > 1 {
-            // `systemctl show` gives a unit's own variables to every user.
+            // Any user can read a unit's `Environment=` with `systemctl show`.
             private += &format!("{upper}=\"{value}\"\n");
         } else {
             // In a unit, and only there, `%` starts a specifier.
@@ -89,7 +89,7 @@ pub(super) fn proxy(
              no_proxy+=,$_own NO_PROXY+=,$_own\n\
              printf '[Service]\\nEnvironment=NO_PROXY=%s\\n' \"$NO_PROXY\" >{}\n\
              systemctl daemon-reload",
-            // It sorts after the other one, and so wins.
+            // This drop-in sorts after `ucc-proxy.conf`, and so overrides it.
             dropin_of("kubelet").replace(".conf", "_own.conf")
         ));
     }
@@ -99,7 +99,7 @@ pub(super) fn proxy(
     Some(step(Purpose::Proxy, proxy.span, lines))
 }
 
-/// A node of a cluster has containerd alone, unless its spec names Docker.
+/// A Kubernetes node is taken to run only containerd, unless its spec names Docker.
 fn may_run_docker(spec: &Spec) -> bool {
     let mut names = spec.packages.iter().chain(spec.units.iter().map(|unit| &unit.name));
     spec.kubernetes.is_none() || names.any(|name| name.contains("docker") || name.contains("moby"))

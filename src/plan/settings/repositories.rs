@@ -23,7 +23,8 @@ fn manager_for(key: &str, span: Span, target: &Target, cx: &mut Context) -> Opti
     })
 }
 
-/// apt goes by the extension, and only the node sees whether a fetched key is armored.
+/// apt tells a key's format by its extension, and only the node can see whether a fetched key is
+/// armored. So a fetched key gets a neutral extension until [`dearmor`] has converted it.
 fn key_path(manager: Manager, entry: &Repository) -> String {
     match manager {
         Manager::Apt if is_key_fetched(entry) => format!("/etc/apt/keyrings/{}.key", entry.name),
@@ -48,8 +49,8 @@ pub(in crate::plan) fn fetched_keys(spec: &Spec, target: &Target) -> Vec<spec::F
     spec.package_repositories.iter().filter(|it| is_key_fetched(it)).filter_map(key).collect()
 }
 
-/// The step reads each repository's index by itself. A later refresh of all of them passes over one
-/// that fails, and the distribution's package of the same name would then be installed.
+/// The step fetches each repository's index separately. A refresh of all of them would skip one
+/// that fails, and the distribution's package of the same name would be installed instead.
 pub(super) fn repositories(
     spec: &Spec,
     target: &Target,
@@ -101,15 +102,15 @@ fn check(entry: &Repository, cx: &mut Context) {
         require(is_word(word, "._/+~$()-"), word, "is not one suite or component", help, cx);
     }
     for (option, value) in &entry.options.0 {
-        let is_free = is_word(option, "_-") && !OWN_OPTIONS.contains(&&*option.to_lowercase());
+        let is_allowed = is_word(option, "_-") && !OWN_OPTIONS.contains(&&*option.to_lowercase());
         let help = "`url`, `key` and `verify` give the address and the signature";
-        require(is_free, option, "cannot be set under `options`", help, cx);
+        require(is_allowed, option, "cannot be set under `options`", help, cx);
         let is_line = !value.contains(char::is_control);
         require(is_line, value, "is not one line", "give a value on one line", cx);
     }
 }
 
-/// Adds the key to `files` unless the node fetches it, and gives its path.
+/// Adds the key to `files` unless the node fetches it. Returns its path.
 fn key(
     entry: &Repository,
     manager: Manager,
@@ -152,7 +153,7 @@ fn key(
     Some(path)
 }
 
-/// The command that makes a binary copy of the key at `path`, which then names that copy.
+/// The command that makes a binary copy of the key at `path`. Sets `path` to that copy.
 fn dearmor(path: &mut String, name: &str) -> String {
     let fetched = std::mem::replace(path, format!("/etc/apt/keyrings/{name}.gpg"));
     format!(
@@ -186,6 +187,6 @@ fn check_for_dnf(entry: &Repository, cx: &mut Context) {
 }
 
 pub(super) fn upgrade(spec: &Spec, target: &Target, cx: &mut Context) -> Option<Step> {
-    let span = spec.package_upgrade.filter(|wish| wish.value)?.span;
+    let span = spec.package_upgrade.filter(|upgrade| upgrade.value)?.span;
     Some(manager_for("packageUpgrade", span, target, cx)?.upgrade_step(span))
 }

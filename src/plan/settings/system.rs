@@ -98,9 +98,10 @@ pub(super) fn packages(spec: &Spec, target: &Target, cx: &mut Context) -> Option
 }
 
 /// Each of `names` once, in order.
-fn words<'a>(names: &'a [Text], marks: &str, error: &str, cx: &mut Context) -> Vec<&'a str> {
+fn words<'a>(names: &'a [Text], punctuation: &str, error: &str, cx: &mut Context) -> Vec<&'a str> {
     let mut seen = BTreeSet::new();
     let help = "give each name as an entry of its own, without spaces or options";
-    let valid = names.iter().filter(|name| require(is_word(name, marks), name, error, help, cx));
+    let valid =
+        names.iter().filter(|name| require(is_word(name, punctuation), name, error, help, cx));
     valid.map(|name| name.as_str()).filter(|name| seen.insert(*name)).collect()
 }
