@@ -11,7 +11,7 @@ use crate::syntax::yaml::{self, Node};
 static FIELDS: LazyLock<Node> =
     LazyLock::new(|| schema::built_in(include_str!("../../data/nodeadm.yaml")));
 
-/// What nodeadm knows the document by.
+/// The fields by which nodeadm recognises the document.
 const IDENTITY: [(&str, &str); 2] =
     [("apiVersion", "node.eks.aws/v1alpha1"), ("kind", "NodeConfig")];
 

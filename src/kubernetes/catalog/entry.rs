@@ -1,4 +1,4 @@
-//! A catalog file. It is kube-deploy's `machine_setup_configs.yaml`, with a few keys more.
+//! A catalog file. It is kube-deploy's `machine_setup_configs.yaml`, with a few more keys.
 
 use std::path::Path;
 use std::sync::LazyLock;
@@ -63,12 +63,13 @@ record! {
     }
 }
 
-/// One reference for every provider, or one for each.
+/// An image reference: either one for all providers, or one per provider.
 #[derive(Clone, Debug)]
 pub(crate) struct Image(Vec<(Option<&'static Provider>, String)>);
 
 impl Image {
-    /// Another channel of one cloud, such as `azure-user-data`, has that cloud's images.
+    /// The image on `provider`. A variant such as `azure-user-data` falls back on its cloud's
+    /// image.
     pub fn on(&self, provider: &Provider) -> Option<&str> {
         let cloud = provider.name.split('-').next().unwrap_or_default();
         let find = |name: &str| {
@@ -174,7 +175,8 @@ impl Catalog {
     }
 }
 
-/// The catalog's text among manifests: under the usual key, or any that looks like it.
+/// The catalog's text in a ConfigMap: the value of the usual key, or else the first value that
+/// looks like a catalog.
 fn in_config_map(documents: &[Node]) -> Option<Text> {
     let is_map = |it: &&Node| it.get("kind").and_then(Node::as_str) == Some("ConfigMap");
     let maps = documents.iter().filter(is_map).filter_map(|map| map.get("data"));

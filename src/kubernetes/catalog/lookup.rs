@@ -17,7 +17,7 @@ const NEAREST_SHOWN: usize = 3;
 #[derive(Clone, Debug)]
 pub(crate) struct Query {
     pub os: Text,
-    /// Empty for a machine that is no node.
+    /// Empty for a machine that is not a Kubernetes node.
     pub roles: BTreeSet<Role>,
     pub version: Option<Version>,
     pub provider: &'static Provider,
@@ -51,8 +51,8 @@ impl Parameters {
             || real(os).is_some_and(|os| real(&self.os) == Some(os))
     }
 
-    /// The built-in system whose tools and formats this one has. For a name of the user's own that
-    /// is `like`, else the oldest system whose name starts with the same word.
+    /// The built-in system that this one behaves like. For a custom name it is `like`, or else the
+    /// oldest system whose name starts with the same word.
     pub fn system(&self) -> &'static System {
         let word = |name: &str| {
             name.split(|c: char| !c.is_ascii_alphabetic()).next().map(str::to_ascii_lowercase)
@@ -116,7 +116,8 @@ pub(crate) fn resolve<'a>(
 ) -> Option<Found<'a>> {
     let fits = |(machine, _): &(&Parameters, &Entry)| machine.differences(query) == [false; 3];
     let mut matches: Vec<_> = own.into_iter().flat_map(Catalog::rows).filter(fits).collect();
-    // One entry may fit in two ways, but its script must be told one version.
+    // Two `machineParams` of one entry count as one match, unless they would give its script
+    // different versions.
     matches.dedup_by(|(one, entry), (other, same)| {
         std::ptr::eq(*entry, *same)
             && (entry.script().is_none() || one.version() == other.version())
@@ -158,7 +159,7 @@ fn complete<'a>(
         Catalog::built_in().rows().find(|(it, _)| *it.os == system.name).map(|(_, entry)| entry)
     };
     let base = built_in(parameters.system());
-    // A name of the user's own says nothing certain about its image, unless `like` does.
+    // A custom name does not determine the image, unless `like` is given.
     let named = System::named(&parameters.os).or(parameters.like);
     let stock = built_in(named.unwrap_or(System::standard(None)));
     let images: [Option<&Image>; 3] = [
@@ -183,7 +184,7 @@ fn no_match(own: Option<&Catalog>, query: &Query) -> Diagnostic {
     let mut near: Vec<_> = machines.filter(|it| it.differences(query) != [false; 3]).collect();
     near.sort_by_cached_key(|machine| {
         let [os, roles, version] = machine.differences(query);
-        // This measure favours a common start, as in `ubuntu-1710` and `ubuntu-1710-weave`.
+        // Jaro-Winkler favours a common prefix, as in `ubuntu-1710` and `ubuntu-1710-weave`.
         let distance = 1.0 - strsim::jaro_winkler(&machine.os, &query.os);
         (if os { distance.to_bits() } else { 0 }, roles, version)
     });

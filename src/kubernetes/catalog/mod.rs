@@ -35,7 +35,8 @@ pub(crate) struct Setup {
 /// The image that a catalog names for a machine.
 #[derive(Clone, Debug, Default)]
 pub(crate) enum ImageChoice {
-    /// The built-in catalog's. Most builds never ask for it, and so need not read that catalog.
+    /// The built-in catalog's image, looked up on demand. Most builds never ask for it, and so need
+    /// not parse that catalog.
     #[default]
     Stock,
     Found(Option<String>),
@@ -90,16 +91,17 @@ pub(crate) fn setup(
     cx: &mut Context,
 ) -> Setup {
     spec.kubernetes.iter().flat_map(|it| &it.repository).for_each(|url| check_repository(url, cx));
-    let is_settled = !selection.is_damaged && (spec.os.is_none() || selection.system.is_some());
-    let setup = is_settled.then(|| find(selection.own.as_ref(), spec, target, options, cx));
+    let can_look_up = !selection.is_damaged && (spec.os.is_none() || selection.system.is_some());
+    let setup = can_look_up.then(|| find(selection.own.as_ref(), spec, target, options, cx));
     setup.flatten().unwrap_or_else(|| {
-        // The entry that was meant may have had a script, and then kubeadm's needs do not apply.
+        // The intended entry may have had a script. An empty one suppresses errors about keys that
+        // only kubeadm needs.
         let has_catalog = selection.is_damaged || selection.own.is_some();
         Setup { script: has_catalog.then(Text::default), ..Setup::default() }
     })
 }
 
-/// The snippets write it into a package manager's own file, where a blank would end it.
+/// The snippets write the URL into a package manager's configuration, where a space would end it.
 fn check_repository(repository: &Text, cx: &mut Context) {
     if !repository.is_empty() && !url::is_http_or_file(repository) {
         let message = format!("`{repository}` is not the URL of a repository");
@@ -131,12 +133,12 @@ fn find(
     let mut setup = Setup { image, ..Setup::default() };
     let Some(kubernetes) = kubernetes else { return Some(setup) };
 
-    // Whoever names a catalog with a script wants it run, unless they say otherwise.
+    // An entry's script runs unless the spec says `install: false`.
     if kubernetes.install.is_none_or(|install| *install) {
         setup.script = script::with_preamble(&found, spec, kubernetes, options, cx);
     }
     if let Some(install) = install {
-        // A built-in entry's places lie in no source of this build.
+        // A built-in entry's spans belong to no source of this build, so `install` stands in.
         let place = |name: &Text| if found.has_own_snippets { name.span } else { install.span };
         setup.snippets = found.snippets.iter().map(|it| place(it).with(it.to_string())).collect();
     }

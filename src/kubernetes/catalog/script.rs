@@ -13,7 +13,7 @@ use crate::syntax::shell;
 const NEEDED: [(&str, &str); 3] =
     [("KUBELET_VERSION", "version"), ("MASTER", "endpoint"), ("TOKEN", "token")];
 
-/// The script of `found`, behind the variables that kube-deploy sets for it.
+/// The script of `found`, preceded by the variables that kube-deploy sets for it.
 pub(super) fn with_preamble(
     found: &Found,
     spec: &Spec,
@@ -49,7 +49,7 @@ pub(super) fn with_preamble(
         bash +=
             &format!("install -Dm{:o} /dev/stdin {} {text}", *file.mode, shell::quote(&file.path));
     }
-    // Such a script was written to run alone, and says `set -e` itself if it wants that.
+    // The script was written to run on its own, so it does not expect the runner's `set -e`.
     Some(script.span.with(format!("{bash}set +e\n{}", script.trim_end_matches('\n'))))
 }
 
@@ -59,7 +59,7 @@ fn variables(
     config: &Config,
 ) -> [(&'static str, Option<String>); 11] {
     let asked = kubernetes.version.map(|version| *version);
-    // Of `1.34` and `1.34.3`, the one with a patch says more.
+    // Of `1.34` and `1.34.3`, the one with a patch number wins.
     let kubelet = asked.max(found.parameters.version());
     let own = found.parameters.versions.as_ref().and_then(|versions| versions.control_plane);
     let control_plane = own.filter(|version| version.patch.is_some()).or(kubelet);

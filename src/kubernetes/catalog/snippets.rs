@@ -3,7 +3,7 @@
 /// Each name with its text, sorted by name.
 const SNIPPETS: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/snippets.rs"));
 
-/// Those that have changed since revision 1 of the output.
+/// The old texts of the snippets that have changed since revision 1 of the output.
 const IN_REVISION_1: &[(&str, &str)] = &[
     ("containerd", include_str!("../../../data/revision-1/containerd.yaml")),
     ("kubernetes-binaries", include_str!("../../../data/revision-1/kubernetes-binaries.yaml")),

@@ -42,7 +42,7 @@ impl Kind {
         first.to_ascii_lowercase() + rest
     }
 
-    /// The block as the spec has it, unless it says nothing.
+    /// The spec's block, unless it is missing or empty.
     pub fn supplied(self, spec: &Spec) -> Option<&Node> {
         let block = match self {
             Self::Cluster => &spec.cluster_configuration,
@@ -67,7 +67,7 @@ impl Kind {
 /// The Kubernetes version, which decides the API.
 pub(super) fn version(spec: &Spec, kubernetes: &Kubernetes, cx: &mut Context) -> Option<Version> {
     let in_block = spec.cluster_configuration.as_ref().and_then(|it| it.get("kubernetesVersion"));
-    // The snippets that install see only the key.
+    // The installation snippets read only `kubernetes.version`, so with `install` it is required.
     let in_block = in_block.filter(|_| !kubernetes.install.is_some_and(|install| *install));
     let version = match (kubernetes.version, in_block) {
         (Some(version), _) => version,
@@ -91,7 +91,7 @@ pub(super) fn version(spec: &Spec, kubernetes: &Kubernetes, cx: &mut Context) ->
 }
 
 /// Takes `apiVersion` and `kind` out of a block that was pasted from kubeadm's own file.
-pub(super) fn remove_head(
+pub(super) fn remove_type_meta(
     block: &mut Node,
     kind: Kind,
     version: Option<Version>,

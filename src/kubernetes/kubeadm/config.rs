@@ -41,9 +41,9 @@ pub(crate) struct Config {
     pub(super) store: Option<Address>,
     /// The text of `kubernetes.caCert`.
     pub(super) ca_cert: Option<String>,
-    /// The keys of `kubernetes` whose place depends on how the node joins.
+    /// The keys of `kubernetes` whose field in kubeadm's blocks depends on how the node joins.
     pub(super) keys: Keys,
-    /// An error was reported, so that what seems missing may only be mistyped.
+    /// An error was reported, so a missing value may only be mistyped and is not reported again.
     pub(super) damaged: bool,
 }
 
@@ -73,12 +73,12 @@ impl Config {
             let Some(mut block) = kind.supplied(spec).cloned() else {
                 return Node::empty_map(kubernetes.span);
             };
-            api::remove_head(&mut block, kind, version, reader.cx);
+            api::remove_type_meta(&mut block, kind, version, reader.cx);
             reader.block(&block, kind)
         });
         let mut read = |text: &Text, syntax| reader.scalar(&Node::text(&**text, text.span), syntax);
         let mut key = |text: &Option<Text>, syntax| text.as_ref().map(|text| read(text, syntax));
-        let of_cluster = [
+        let cluster_values = [
             ("clusterName", key(&kubernetes.cluster_name, "text")),
             (PODS, key(&kubernetes.pod_subnet, "ranges")),
             (SERVICES, key(&kubernetes.service_subnet, "ranges")),
@@ -91,14 +91,14 @@ impl Config {
             hashes: kubernetes.ca_cert_hash.iter().map(|hash| read(hash, "hash")).collect(),
         };
         if let Some(endpoint) = &keys.endpoint {
-            settle_endpoint(&mut cluster, "controlPlaneEndpoint", endpoint, cx);
+            set_or_compare_endpoint(&mut cluster, "controlPlaneEndpoint", endpoint, cx);
         }
-        for (path, value) in of_cluster {
-            value.into_iter().for_each(|value| settle(&mut cluster, path, value, cx));
+        for (path, value) in cluster_values {
+            value.into_iter().for_each(|value| set_or_compare(&mut cluster, path, value, cx));
         }
 
         let store = kubernetes.store.clone();
-        let ca_cert = kubernetes.ca_cert.as_ref().and_then(secrets::certificate_of_key);
+        let ca_cert = kubernetes.ca_cert.as_ref().and_then(secrets::ca_cert_text);
         let mut config = Self {
             role,
             cluster,
@@ -112,9 +112,9 @@ impl Config {
             damaged: false,
         };
         config.upgrade_timeouts(cx);
-        config.add_authorities(kubernetes, cx);
+        config.add_ca_hashes(kubernetes, cx);
         if role == Role::Init {
-            config.found(kubernetes, cx);
+            config.add_init_secrets(kubernetes, cx);
         }
         if roles.len() > 1 {
             let block = if role == Role::Init { &mut config.init } else { &mut config.join };
@@ -127,10 +127,10 @@ impl Config {
     /// Moves the timeouts of v1beta3 to where v1beta4 has them.
     fn upgrade_timeouts(&mut self, cx: &mut Context) {
         if let Some(timeout) = self.cluster.take(OLD_HEALTH_TIMEOUT) {
-            settle(&mut self.init, HEALTH_TIMEOUT, timeout, cx);
+            set_or_compare(&mut self.init, HEALTH_TIMEOUT, timeout, cx);
         }
         if let Some(timeout) = self.join.take(OLD_DISCOVERY_TIMEOUT) {
-            settle(&mut self.join, DISCOVERY_TIMEOUT, timeout, cx);
+            set_or_compare(&mut self.join, DISCOVERY_TIMEOUT, timeout, cx);
         }
     }
 
@@ -160,11 +160,13 @@ impl Config {
         }
     }
 
-    /// Adds the hash of each CA that is given whole. A hash that is given too must agree.
-    fn add_authorities(&mut self, kubernetes: &Kubernetes, cx: &mut Context) {
-        let of_folder = self.secrets.as_ref().map(|secrets| secrets.ca_hashes.clone());
-        let of_key = kubernetes.ca_cert.as_ref().and_then(|pem| secrets::hashes_of_key(pem, cx));
-        for hashes in [of_key, of_folder].into_iter().flatten() {
+    /// Adds the hashes of `caCert` and of the CA in the secrets folder. An explicit `caCertHash`
+    /// must agree with them.
+    fn add_ca_hashes(&mut self, kubernetes: &Kubernetes, cx: &mut Context) {
+        let from_folder = self.secrets.as_ref().map(|secrets| secrets.ca_hashes.clone());
+        let from_spec =
+            kubernetes.ca_cert.as_ref().and_then(|pem| secrets::ca_cert_hashes(pem, cx));
+        for hashes in [from_spec, from_folder].into_iter().flatten() {
             let nodes: Vec<_> = hashes.iter().map(|hash| Node::text(hash, hashes.span)).collect();
             match self.keys.hashes.is_empty() {
                 true => self.keys.hashes = nodes,
@@ -174,19 +176,20 @@ impl Config {
     }
 
     /// Gives `kubeadm init` the token and the certificate key.
-    fn found(&mut self, kubernetes: &Kubernetes, cx: &mut Context) {
+    fn add_init_secrets(&mut self, kubernetes: &Kubernetes, cx: &mut Context) {
         if let Some(key) = self.keys.certificate_key.clone() {
-            settle(&mut self.init, "certificateKey", key, cx);
+            set_or_compare(&mut self.init, "certificateKey", key, cx);
         }
-        let token = self.keys.token.clone().or_else(|| self.folder_token());
+        let token = self.keys.token.clone().or_else(|| self.secrets_token());
         if token.is_none() && kubernetes.token_ttl.is_none() {
             return;
         }
         let mut tokens = self.init.get("bootstrapTokens").map_or(&[][..], Node::items).to_vec();
         let wanted = token.as_ref().and_then(Node::as_str);
-        let is_it = |entry: &Node| wanted.is_none() || entry.text_at("token") == wanted;
-        let is_open = |entry: &Node| entry.get("token").is_none();
-        let index = tokens.iter().position(is_it).or_else(|| tokens.iter().position(is_open));
+        let is_wanted = |entry: &Node| wanted.is_none() || entry.text_at("token") == wanted;
+        let lacks_token = |entry: &Node| entry.get("token").is_none();
+        let index =
+            tokens.iter().position(is_wanted).or_else(|| tokens.iter().position(lacks_token));
         let index = index.unwrap_or_else(|| {
             tokens.push(Node::empty_map(kubernetes.span));
             tokens.len() - 1
@@ -195,14 +198,19 @@ impl Config {
         if let Some(ttl) = kubernetes.token_ttl {
             let supplied = tokens[index].text_at("ttl").and_then(values::seconds);
             if supplied != Some(ttl.0.into()) {
-                settle(&mut tokens[index], "ttl", Node::text(format!("{}s", ttl.0), ttl.span), cx);
+                set_or_compare(
+                    &mut tokens[index],
+                    "ttl",
+                    Node::text(format!("{}s", ttl.0), ttl.span),
+                    cx,
+                );
             }
         }
         self.init.set("bootstrapTokens", Node::list(tokens, kubernetes.span));
     }
 
     /// Sets `kubernetesVersion`. Without it, kubeadm would ask the internet for one.
-    pub(super) fn cluster_version(
+    pub(super) fn set_cluster_version(
         &mut self,
         version: Version,
         kubernetes: &Kubernetes,
@@ -228,8 +236,8 @@ impl Config {
         self.cluster.set(KEY, Node::text(text, span));
     }
 
-    /// The token of the secrets folder, or what stands for that of the store.
-    pub(super) fn folder_token(&self) -> Option<Node> {
+    /// The token in the secrets folder, or the placeholder for the token in the store.
+    pub(super) fn secrets_token(&self) -> Option<Node> {
         if let Some(store) = &self.store {
             return Some(Node::text(secrets::STORED_TOKEN, store.span()));
         }
@@ -237,19 +245,19 @@ impl Config {
         Some(Node::text(&**token, token.span))
     }
 
-    /// Whether the node has the cluster's token, and as a control plane its PKI, from the start.
+    /// Whether a secrets folder or a store supplies the token, and for a control plane the PKI.
     pub(super) fn has_secrets(&self) -> bool {
         self.secrets.is_some() || self.store.is_some()
     }
 
-    /// The part of the PKI that is in the user-data. Beside a store, the CA's certificate is, so
-    /// that the node can tell a key of another cluster.
+    /// The PKI files that are in the user-data. With a store that is only the CA's certificate,
+    /// against which the node checks the fetched key.
     pub(super) fn pki(&self) -> Vec<(&'static str, String)> {
-        let of_key =
+        let from_spec =
             self.ca_cert.clone().filter(|_| self.store.is_some() && self.role != Role::Worker);
         match &self.secrets {
             Some(secrets) => secrets.pki.clone(),
-            None => Vec::from_iter(of_key.map(|text| (secrets::CA.public, text))),
+            None => Vec::from_iter(from_spec.map(|text| (secrets::CA.public, text))),
         }
     }
 
@@ -262,7 +270,7 @@ impl Config {
     pub fn token(&self) -> Option<String> {
         let created = || self.init.get("bootstrapTokens")?.items().first()?.get("token");
         let supplied = self.keys.token.as_ref().or(self.join.at(JOIN_TOKEN)).or_else(created);
-        Some(supplied.cloned().or_else(|| self.folder_token())?.as_str()?.to_owned())
+        Some(supplied.cloned().or_else(|| self.secrets_token())?.as_str()?.to_owned())
     }
 
     /// The API server, as `host:port`.
@@ -315,8 +323,8 @@ impl Config {
     }
 }
 
-/// Sets the scalar at `path`. One that is there already must be the same.
-pub(super) fn settle(block: &mut Node, path: &str, value: Node, cx: &mut Context) {
+/// Sets the scalar at `path`, or reports a conflict if it has another value already.
+pub(super) fn set_or_compare(block: &mut Node, path: &str, value: Node, cx: &mut Context) {
     match block.at(path) {
         None => block.put(path, value),
         Some(supplied) if supplied.is_invalid() || value.is_invalid() => {}
@@ -325,8 +333,13 @@ pub(super) fn settle(block: &mut Node, path: &str, value: Node, cx: &mut Context
     }
 }
 
-/// Like [`settle`], where `api` and `api:6443` are the same.
-pub(super) fn settle_endpoint(block: &mut Node, path: &str, endpoint: &Node, cx: &mut Context) {
+/// Like [`set_or_compare`], where `api` and `api:6443` are the same.
+pub(super) fn set_or_compare_endpoint(
+    block: &mut Node,
+    path: &str,
+    endpoint: &Node,
+    cx: &mut Context,
+) {
     let full = |node: &Node| match node.as_str() {
         Some(text) => Node::text(values::with_port(text), node.span),
         None => node.clone(),
@@ -334,7 +347,7 @@ pub(super) fn settle_endpoint(block: &mut Node, path: &str, endpoint: &Node, cx:
     if let Some(supplied) = block.at(path).map(full) {
         block.put(path, supplied);
     }
-    settle(block, path, full(endpoint), cx);
+    set_or_compare(block, path, full(endpoint), cx);
 }
 
 fn conflict(path: &str, supplied: &Node, other: &Node) -> Diagnostic {

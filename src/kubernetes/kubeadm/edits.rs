@@ -15,18 +15,18 @@ pub(super) fn placeholders(spec: &Spec) -> Vec<String> {
         .collect()
 }
 
-/// What stands between the first two marks of each `s/a/b/`.
+/// The pattern `a` of each `s/a/b/` in `script`, whatever its delimiter.
 fn patterns(script: &str) -> impl Iterator<Item = &str> {
     script.match_indices('s').filter_map(|(at, _)| {
         let mut rest = script[at + 1..].chars();
-        let mark = rest.next().filter(|mark| "/|#,:@%~!".contains(*mark))?;
+        let delimiter = rest.next().filter(|delimiter| "/|#,:@%~!".contains(*delimiter))?;
         let starts_word = script[..at].ends_with([' ', '"', '\'', ';']);
-        Some(rest.as_str().split_once(mark)?.0).filter(|_| starts_word)
+        Some(rest.as_str().split_once(delimiter)?.0).filter(|_| starts_word)
     })
 }
 
 fn is_placeholder(pattern: &str) -> bool {
-    let is_marked = pattern.starts_with(['@', '_', '%', '<']);
+    let has_sigil = pattern.starts_with(['@', '_', '%', '<']);
     let is_capitals = pattern.chars().all(|c| c.is_ascii_uppercase() || "_-".contains(c));
-    pattern.len() >= 3 && (is_marked || is_capitals)
+    pattern.len() >= 3 && (has_sigil || is_capitals)
 }

@@ -1,8 +1,8 @@
 //! Checks a block against the lists in `data/kubeadm*.yaml`, and gives each value its type.
 //!
-//! In those lists a map holds the fields of a struct, `{"*": T}` is a map with any keys, `[T]` is a
-//! list, `a|b` is a choice, and any other word is a syntax of `values`. `name@1.31` is a field
-//! that needs that release.
+//! In those lists, each value is a form that describes a type. A map holds the fields of a struct,
+//! `{"*": T}` is a map with any keys, `[T]` is a list, `a|b` is a choice, and any other word names
+//! a scalar syntax in `values`. `name@1.31` is a field that needs that release.
 
 use std::sync::LazyLock;
 
@@ -35,7 +35,8 @@ pub(super) fn phases(kind: Kind) -> Vec<&'static str> {
     phases.into_iter().flat_map(Node::items).filter_map(Node::as_str).collect()
 }
 
-/// Checks a document that its reader gets as it was typed, and whose unknown fields that ignores.
+/// Checks a document that ucc passes on unchanged, so nothing in it is converted. Unknown fields
+/// are only warnings, since its consumer ignores them.
 pub(crate) fn check_exactly(node: &Node, form: &Node, cx: &mut Context) {
     match (&form.value, &node.value) {
         _ if node.is_null() => {}
@@ -78,7 +79,8 @@ impl<'a> Reader<'a> {
         Self { version, jinja, placeholders: super::edits::placeholders(spec), cx }
     }
 
-    /// `block` with text as text, arguments as lists, and each wrong value marked invalid.
+    /// `block` with each scalar typed as kubeadm expects, arguments as lists, and each wrong value
+    /// marked invalid.
     pub fn block(&mut self, block: &Node, kind: Kind) -> Node {
         self.value(block, form(kind))
     }
@@ -112,8 +114,8 @@ impl<'a> Reader<'a> {
         };
         let mut read = Vec::new();
         for Entry { key, value } in entries {
-            let is_it = |field: &&Entry| *field.key == "*" || split(field).0 == **key;
-            let value = match fields.iter().find(is_it) {
+            let matches_key = |field: &&Entry| *field.key == "*" || split(field).0 == **key;
+            let value = match fields.iter().find(matches_key) {
                 None => self.unknown(key, value, fields),
                 Some(_) if value.is_null() => continue,
                 Some(field) => match (split(field).1, self.version) {
@@ -152,7 +154,7 @@ impl<'a> Reader<'a> {
         Fields::word(node, &words, named, self.cx).map(|word| Node::text(*word, node.span))
     }
 
-    /// A map of names, or a list of `{name, value}`, as that list.
+    /// Converts arguments, given as a map or as a list of `{name, value}`, to that list.
     fn arguments(&mut self, node: &Node) -> Node {
         let pairs: Vec<_> = match &node.value {
             Value::Map(entries) => entries

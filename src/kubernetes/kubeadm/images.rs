@@ -8,7 +8,8 @@ use crate::syntax::yaml::Node;
 
 const CONTAINERD_CONFIG: &str = "/etc/containerd/config.toml";
 
-/// A list that pulls the images side by side, unless the spec leaves them to someone else.
+/// Bash that pulls the images in parallel. There is none if the pull policy is `Never` or the
+/// runtime is not containerd.
 pub(super) fn pull(config: &Config, spec: &Spec) -> Option<String> {
     let node = if config.role == Role::Init { &config.init } else { &config.join };
     let socket = node.text_at("nodeRegistration.criSocket");
@@ -24,7 +25,7 @@ pub(super) fn pull(config: &Config, spec: &Spec) -> Option<String> {
     };
     let repository = config.cluster.text_at("imageRepository");
     let repository = repository.map(|it| format!(" --image-repository {}", shell::quote(it)));
-    // ctr comes with containerd, but only crictl goes by the mirrors and logins of its configuration.
+    // ctr comes with containerd, but only crictl uses the mirrors and credentials in config.toml.
     let has_own_config = spec.files.iter().any(|file| *file.path.0 == CONTAINERD_CONFIG);
     let (guard, program) = match has_own_config {
         true => (
@@ -44,7 +45,7 @@ pub(super) fn pull(config: &Config, spec: &Spec) -> Option<String> {
     ))
 }
 
-/// Patterns for the images that this node runs under the names which kubeadm gives them by itself.
+/// Patterns for the images that this node runs, except those whose name the spec overrides.
 fn names(config: &Config) -> Vec<&'static str> {
     let has = |path: &str| config.cluster.at(path).is_some();
     let uses = |addon: &str, key: &str| {

@@ -2,7 +2,7 @@
 
 use super::api::DISCOVERY_TIMEOUT;
 use super::config::{
-    Config, JOIN_ENDPOINT, JOIN_TOKEN, expect_common_hash, settle, settle_endpoint,
+    Config, JOIN_ENDPOINT, JOIN_TOKEN, expect_common_hash, set_or_compare, set_or_compare_endpoint,
 };
 use crate::base::context::Context;
 use crate::base::diagnostic::{Code, Diagnostic};
@@ -11,25 +11,26 @@ use crate::model::spec::{Kubernetes, Role};
 use crate::syntax::yaml::Node;
 
 /// How long a node waits for its cluster. kubeadm's own five minutes would make start order matter.
-const PATIENCE: &str = "30m";
+const DEFAULT_DISCOVERY_TIMEOUT: &str = "30m";
 const HASHES: &str = "discovery.bootstrapToken.caCertHashes";
 
 pub(super) fn complete(config: &mut Config, kubernetes: &Kubernetes, cx: &mut Context) {
     if config.role == Role::Init {
-        inherit(config);
+        copy_init_settings(config);
     }
     match config.join.at("discovery.file").map(|file| file.span) {
-        Some(file) => by_file(config, kubernetes, file, cx),
-        None => by_token(config, kubernetes, cx),
+        Some(file) => discover_by_file(config, kubernetes, file, cx),
+        None => discover_by_token(config, kubernetes, cx),
     }
-    config.join.fill(DISCOVERY_TIMEOUT, Node::text(PATIENCE, kubernetes.span));
+    config.join.fill(DISCOVERY_TIMEOUT, Node::text(DEFAULT_DISCOVERY_TIMEOUT, kubernetes.span));
 
     if config.role != Role::Worker {
         config.join.fill("controlPlane", Node::empty_map(kubernetes.span));
-        // With the PKI on board, a rejoining `init` needs no upload, which has expired by then.
+        // A rejoining `init` node has the PKI already. It needs no uploaded certificates, which
+        // have expired by then.
         let key = config.keys.certificate_key.clone().filter(|_| config.role != Role::Init);
         if let Some(key) = key {
-            settle(&mut config.join, "controlPlane.certificateKey", key, cx);
+            set_or_compare(&mut config.join, "controlPlane.certificateKey", key, cx);
         }
     } else if let Some(entry) = config.join.entry("controlPlane").filter(|_| !kubernetes.damaged) {
         let message = "`controlPlane` would make this worker a control plane";
@@ -41,8 +42,9 @@ pub(super) fn complete(config: &mut Config, kubernetes: &Kubernetes, cx: &mut Co
     }
 }
 
-/// A first control plane that finds its cluster running joins as the node that it would have been.
-fn inherit(config: &mut Config) {
+/// An `init` node that finds its cluster running joins it, with the node settings of its
+/// InitConfiguration.
+fn copy_init_settings(config: &mut Config) {
     let shared = ["nodeRegistration", "patches"].map(|key| (key, key));
     let moved = [("localAPIEndpoint", "controlPlane.localAPIEndpoint")];
     for (from, to) in shared.into_iter().chain(moved) {
@@ -52,7 +54,7 @@ fn inherit(config: &mut Config) {
     }
 }
 
-fn by_file(config: &mut Config, kubernetes: &Kubernetes, file: Span, cx: &mut Context) {
+fn discover_by_file(config: &mut Config, kubernetes: &Kubernetes, file: Span, cx: &mut Context) {
     let hash = kubernetes.ca_cert_hash.first().or(kubernetes.ca_cert.as_ref()).map(|it| it.span);
     if let Some(other) = config.join.at("discovery.bootstrapToken").map(|it| it.span).or(hash) {
         cx.report(
@@ -68,10 +70,10 @@ fn by_file(config: &mut Config, kubernetes: &Kubernetes, file: Span, cx: &mut Co
     set_token(config, "discovery.tlsBootstrapToken", cx);
 }
 
-fn by_token(config: &mut Config, kubernetes: &Kubernetes, cx: &mut Context) {
+fn discover_by_token(config: &mut Config, kubernetes: &Kubernetes, cx: &mut Context) {
     let elsewhere = || config.join.at(JOIN_ENDPOINT).or(config.cluster.get("controlPlaneEndpoint"));
     if let Some(endpoint) = config.keys.endpoint.as_ref().or_else(elsewhere).cloned() {
-        settle_endpoint(&mut config.join, JOIN_ENDPOINT, &endpoint, cx);
+        set_or_compare_endpoint(&mut config.join, JOIN_ENDPOINT, &endpoint, cx);
     }
     set_token(config, JOIN_TOKEN, cx);
     let hashes = &config.keys.hashes;
@@ -101,8 +103,8 @@ fn by_token(config: &mut Config, kubernetes: &Kubernetes, cx: &mut Context) {
 /// Sets the token at `path`. The one in the secrets folder expires, so one in the spec overrides it.
 fn set_token(config: &mut Config, path: &str, cx: &mut Context) {
     if let Some(token) = config.keys.token.clone() {
-        settle(&mut config.join, path, token, cx);
-    } else if let Some(token) = config.folder_token() {
+        set_or_compare(&mut config.join, path, token, cx);
+    } else if let Some(token) = config.secrets_token() {
         config.join.fill(path, token);
     }
 }

@@ -12,7 +12,8 @@ use crate::syntax::yaml::{self, Node};
 const LONGEST_NAME: usize = 63;
 const LONGEST_PREFIX: usize = 253;
 
-/// The labels in Kubernetes' own domains that a kubelet may give itself, besides two whole domains.
+/// The labels in Kubernetes' own domains that a kubelet may set, besides those in
+/// `node.kubernetes.io` and `kubelet.kubernetes.io`.
 const ALLOWED_LABELS: [&str; 10] = [
     "kubernetes.io/hostname",
     "kubernetes.io/arch",

@@ -66,17 +66,17 @@ pub(crate) fn bootstrap(
     cx: &mut Context,
 ) -> Bootstrap {
     let Some(kubernetes) = &spec.kubernetes else {
-        rules::blocks_need_a_node(spec, cx);
+        rules::check_blocks_without_node(spec, cx);
         return Bootstrap::default();
     };
-    rules::repository_is_used(spec, kubernetes, cx);
+    rules::check_repository_is_used(spec, kubernetes, cx);
     node(spec, kubernetes, target, options, cx).unwrap_or_default()
 }
 
-/// What is left to do where a catalog's script runs kubeadm.
-pub(crate) fn beside_script(spec: &Spec, options: &Options, cx: &mut Context) -> Bootstrap {
+/// The bootstrap when a catalog's script runs kubeadm: only the proxy's exceptions.
+pub(crate) fn bootstrap_for_script(spec: &Spec, options: &Options, cx: &mut Context) -> Bootstrap {
     let config = spec.kubernetes.as_ref().and_then(|kubernetes| {
-        rules::repository_is_used(spec, kubernetes, cx);
+        rules::check_repository_is_used(spec, kubernetes, cx);
         Config::read(spec, kubernetes, None, options, cx)
     });
     Bootstrap {
@@ -125,7 +125,7 @@ fn node(
     let mut files = config.pki_files(span);
     let mut configs = Vec::new();
     if role == Role::Init {
-        config.cluster_version(version, kubernetes, cx);
+        config.set_cluster_version(version, kubernetes, cx);
         let has_kubelet = !config.kubelet.entries().is_empty();
         let kinds =
             [Kind::Cluster, Kind::Init].into_iter().chain(has_kubelet.then_some(Kind::Kubelet));
@@ -133,7 +133,8 @@ fn node(
     } else {
         files.extend(kubelet_patch(&mut config, version, jinja, cx));
     }
-    // In one file, each command would warn about the other's documents.
+    // The join configuration gets its own file. In a shared one, `init` and `join` would each warn
+    // about the other's documents.
     let join_path =
         if may_rejoin { path.clone().map(|path| rejoin_path(&path)) } else { path.clone() };
     configs.extend(joins.then(|| (join_path.clone(), vec![Kind::Join])));

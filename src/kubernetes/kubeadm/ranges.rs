@@ -14,8 +14,9 @@ use crate::syntax::yaml::Node;
 
 /// The host bits that kubeadm takes in a service range.
 const SERVICE_BITS: RangeInclusive<u8> = 4..=20;
-/// The fewest host bits of a pod range, and the most bits that may number the nodes' shares of it.
+/// The fewest host bits of a pod range.
 const FEWEST_POD_BITS: u8 = 4;
+/// The most bits by which a node's prefix may be longer than that of the pod range.
 const MOST_NODE_BITS: u8 = 16;
 
 /// Reports ranges that overlap each other, or that contain the API server's address.
@@ -84,7 +85,7 @@ pub(super) fn check_sizes(config: &Config, cx: &mut Context) {
 fn node_mask(config: &Config, range: IpNet) -> Option<u8> {
     let (family, usual) = if range.addr().is_ipv4() { ("-ipv4", 24) } else { ("-ipv6", 64) };
     let arguments = config.cluster.at("controllerManager.extraArgs").map_or(&[][..], Node::items);
-    // kubeadm's check passes over the argument that names no family.
+    // kubeadm's check ignores `node-cidr-mask-size`, which names no address family.
     let name = format!("node-cidr-mask-size{family}");
     let supplied = arguments.iter().rfind(|argument| argument.text_at("name") == Some(&name));
     supplied.map_or(Some(usual), |argument| argument.text_at("value")?.parse().ok())

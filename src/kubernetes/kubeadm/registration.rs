@@ -28,21 +28,21 @@ pub(super) fn apply(
     }
     let is_allowed = |(key, _): &&(Text, Text)| labels::may_set(key, key.span, cx);
     let labels: Vec<_> = labels.filter(is_allowed).collect();
-    let usual_taints = usual_taints(config.role, version, kubernetes.span);
-    let founds = config.role == Role::Init;
-    let blocks = founds.then_some(&mut config.init).into_iter().chain([&mut config.join]);
+    let default_taints = default_taints(config.role, version, kubernetes.span);
+    let is_init = config.role == Role::Init;
+    let blocks = is_init.then_some(&mut config.init).into_iter().chain([&mut config.join]);
     for block in
         blocks.filter(|block| block.at(KUBELET_ARGUMENTS).is_none_or(|it| !it.is_invalid()))
     {
         add_labels(block, &labels, cx);
-        add_taints(block, &kubernetes.taints, &usual_taints, cx);
-        if let Some(wish) = kubernetes.cloud_provider {
-            let given = argument(block, "cloud-provider", &wish.to_string(), wish.span);
-            if given.as_str() != Some(&wish.to_string()) {
-                cx.report(conflict("`cloud-provider`", wish.span, given.span));
+        add_taints(block, &kubernetes.taints, &default_taints, cx);
+        if let Some(setting) = kubernetes.cloud_provider {
+            let given = argument(block, "cloud-provider", &setting.to_string(), setting.span);
+            if given.as_str() != Some(&setting.to_string()) {
+                cx.report(conflict("`cloud-provider`", setting.span, given.span));
             }
             if provider.instance.as_ref().is_some_and(|it| it.provider_id.is_some()) {
-                argument(block, "provider-id", &Fact::ProviderId.marker(), wish.span);
+                argument(block, "provider-id", &Fact::ProviderId.marker(), setting.span);
             }
         }
     }
@@ -50,8 +50,8 @@ pub(super) fn apply(
 
 /// The value of the kubelet's last argument `name`, which is added with `default` if it is missing.
 fn argument<'a>(block: &'a mut Node, name: &str, default: &str, span: Span) -> &'a mut Node {
-    let is_it = |argument: &Node| argument.text_at("name") == Some(name);
-    if !block.at(KUBELET_ARGUMENTS).is_some_and(|list| list.items().iter().any(is_it)) {
+    let has_name = |argument: &Node| argument.text_at("name") == Some(name);
+    if !block.at(KUBELET_ARGUMENTS).is_some_and(|list| list.items().iter().any(has_name)) {
         let pair = [("name", name), ("value", default)];
         block.extend(
             KUBELET_ARGUMENTS,
@@ -61,7 +61,7 @@ fn argument<'a>(block: &'a mut Node, name: &str, default: &str, span: Span) -> &
     let Some(Node { value: yaml::Value::List(list), .. }) = block.at_mut(KUBELET_ARGUMENTS) else {
         unreachable!("reading a block makes its arguments a list")
     };
-    let found = list.iter_mut().rfind(|it| is_it(it)).and_then(|it| it.get_mut("value"));
+    let found = list.iter_mut().rfind(|it| has_name(it)).and_then(|it| it.get_mut("value"));
     found.expect("each argument has a value")
 }
 
@@ -81,7 +81,7 @@ fn add_labels(block: &mut Node, labels: &[&(Text, Text)], cx: &mut Context) {
 }
 
 /// kubeadm gives a control plane these only as long as its configuration lists no taints.
-fn usual_taints(role: Role, version: Version, span: Span) -> Vec<Node> {
+fn default_taints(role: Role, version: Version, span: Span) -> Vec<Node> {
     let names =
         [("master", !version.is_at_least(1, 25)), ("control-plane", version.is_at_least(1, 24))];
     let names = names.into_iter().filter(|(_, applies)| *applies && role != Role::Worker);
@@ -99,9 +99,9 @@ fn taint_node(Taint { key, value, effect }: &Taint) -> Node {
     Node::map(fields, key.span)
 }
 
-fn add_taints(block: &mut Node, taints: &[Taint], usual: &[Node], cx: &mut Context) {
+fn add_taints(block: &mut Node, taints: &[Taint], defaults: &[Node], cx: &mut Context) {
     let Some(first) = taints.first() else { return };
-    let mut list = block.at(TAINTS).map_or(usual, Node::items).to_vec();
+    let mut list = block.at(TAINTS).map_or(defaults, Node::items).to_vec();
     for taint in taints {
         let node = taint_node(taint);
         let agree = |other: &Node, key| {

@@ -1,4 +1,4 @@
-//! Keeps a replaced first control plane from founding a second cluster.
+//! Keeps a replacement for the first control plane from creating a second cluster.
 
 use super::config::Config;
 use super::{join, rules};
@@ -9,7 +9,8 @@ use crate::model::spec::{Kubernetes, Role, Spec};
 use crate::model::target::Target;
 use crate::syntax::shell;
 
-/// Where `kubernetes.caCert` goes. In the PKI, kubeadm would take it for a CA whose key is elsewhere.
+/// Where `kubernetes.caCert` is written. In the PKI folder, kubeadm would take it for an external
+/// CA.
 const CERTIFICATE_PATH: &str = "/etc/ucc/cluster-ca.crt";
 
 /// How an `init` node tells that its cluster exists, and what it does then.
@@ -17,14 +18,14 @@ pub(super) struct Guard {
     endpoint: String,
     /// The path of the CA's certificate.
     authority: String,
-    /// That certificate, where nothing else writes it.
+    /// That certificate, if nothing else writes it.
     pub file: Option<File>,
-    /// It joins the cluster. Otherwise it fails.
+    /// Whether the node joins an existing cluster. If not, the step fails.
     pub rejoins: bool,
 }
 
 impl Guard {
-    /// The guard of a node that founds a cluster whose endpoint and CA are known.
+    /// The guard of an `init` node whose endpoint and CA are known.
     pub fn of(
         config: &Config,
         spec: &Spec,
@@ -57,7 +58,7 @@ impl Guard {
     }
 
     /// Bash that runs `join`, or fails, if a server with this cluster's CA answers. Any HTTP status
-    /// counts, and there are several tries because a load balancer may still send some to the
+    /// counts. It tries several times, because a load balancer may still send some requests to the
     /// machine that this one replaces.
     pub fn bash(&self, join: &str) -> String {
         let authority = shell::quote(&self.authority);

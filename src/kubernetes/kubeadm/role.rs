@@ -20,7 +20,8 @@ pub(crate) fn role_set(listed: &[Spanned<Role>], cx: &mut Context) -> BTreeSet<R
     set
 }
 
-/// The node's roles. The last is what kubeadm does, and `worker` beside it lifts the taint.
+/// The node's roles. The last in the set decides what kubeadm does. `worker` next to another role
+/// removes the control plane's taint.
 pub(crate) fn roles(kubernetes: &Kubernetes, cx: &mut Context) -> BTreeSet<Role> {
     let mut set = role_set(&kubernetes.roles, cx);
     if set.contains(&Role::Init) && set.contains(&Role::ControlPlane) {

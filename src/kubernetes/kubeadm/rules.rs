@@ -1,4 +1,5 @@
-//! What `kubeadm config validate` lets through, and what fails later.
+//! Checks for mistakes that `kubeadm config validate` accepts, and that fail later or have no
+//! effect.
 
 use super::api::Kind;
 use super::config::Config;
@@ -11,7 +12,7 @@ use crate::kubernetes::secrets::CA;
 use crate::model::spec::{File, Kubernetes, Role, Spec, Step};
 use crate::syntax::yaml::Node;
 
-pub(super) fn repository_is_used(spec: &Spec, kubernetes: &Kubernetes, cx: &mut Context) {
+pub(super) fn check_repository_is_used(spec: &Spec, kubernetes: &Kubernetes, cx: &mut Context) {
     let mut names = spec.install_commands.iter().filter_map(|step| step.0.name.as_ref());
     let is_used = names.any(|name| **name == "install-kubernetes") || cx.has_errors();
     if let Some(url) = kubernetes.repository.as_ref().filter(|url| !url.is_empty() && !is_used) {
@@ -22,8 +23,11 @@ pub(super) fn repository_is_used(spec: &Spec, kubernetes: &Kubernetes, cx: &mut 
 }
 
 /// Without `kubernetes` nothing would read the blocks.
-pub(super) fn blocks_need_a_node(spec: &Spec, cx: &mut Context) {
-    for kind in Kind::ALL.into_iter().filter(|_| !spec.damaged) {
+pub(super) fn check_blocks_without_node(spec: &Spec, cx: &mut Context) {
+    if spec.damaged {
+        return;
+    }
+    for kind in Kind::ALL {
         if let Some(block) = kind.supplied(spec) {
             let message = format!("`{}` needs a `kubernetes` block", kind.key());
             cx.report(Diagnostic::error(Code::MISSING_KEY, start(block), message).help(
@@ -40,21 +44,21 @@ pub(super) fn check(
     joins: bool,
     cx: &mut Context,
 ) {
-    let founds = config.role == Role::Init;
-    for (kind, is_used) in [(Kind::Cluster, founds), (Kind::Init, founds), (Kind::Join, joins)] {
+    let is_init = config.role == Role::Init;
+    for (kind, is_used) in [(Kind::Cluster, is_init), (Kind::Init, is_init), (Kind::Join, joins)] {
         let Some(block) = kind.supplied(spec) else { continue };
         if !is_used && !kubernetes.damaged && !may_serve_others(kind, block, spec, kubernetes, cx) {
             cx.report(unused(kind, block, config.role));
         }
         labels::check_arguments(config.block(kind), cx);
-        phases(config.block(kind), kind, cx);
+        check_phases(config.block(kind), kind, cx);
     }
     ranges::check_overlaps(config, cx);
-    if founds {
+    if is_init {
         ranges::check_sizes(config, cx);
     }
     if config.role == Role::ControlPlane && !config.damaged {
-        pki(config, spec, kubernetes, cx);
+        check_pki(config, spec, kubernetes, cx);
     }
 }
 
@@ -64,7 +68,7 @@ pub(super) fn check_for_script(config: &Config, spec: &Spec, cx: &mut Context) {
         [
             ("labels", it.labels.0.first().map(|(key, _)| key.span)),
             ("taints", it.taints.first().map(|taint| taint.key.span)),
-            ("cloudProvider", it.cloud_provider.map(|wish| wish.span)),
+            ("cloudProvider", it.cloud_provider.map(|setting| setting.span)),
             ("manifests", it.manifests.first().map(|manifest| manifest.span)),
         ]
     });
@@ -85,7 +89,7 @@ pub(super) fn check_for_script(config: &Config, spec: &Spec, cx: &mut Context) {
     ranges::check_overlaps(config, cx);
 }
 
-/// A block's first key, since includes may have merged the block from several files.
+/// The span of a block's first key. The block itself may have been merged from several files.
 fn start(block: &Node) -> Span {
     block.entries().first().map_or(block.span, |entry| entry.key.span)
 }
@@ -117,7 +121,7 @@ fn unused(kind: Kind, block: &Node, role: Role) -> Diagnostic {
     })
 }
 
-fn phases(block: &Node, kind: Kind, cx: &mut Context) {
+fn check_phases(block: &Node, kind: Kind, cx: &mut Context) {
     let skipped = block.get("skipPhases").map_or(&[][..], Node::items);
     for phase in skipped.iter().filter_map(Node::spanned) {
         let (name, known) = (phase.split('/').next().unwrap_or_default(), fields::phases(kind));
@@ -129,7 +133,7 @@ fn phases(block: &Node, kind: Kind, cx: &mut Context) {
     }
 }
 
-fn pki(config: &Config, spec: &Spec, kubernetes: &Kubernetes, cx: &mut Context) {
+fn check_pki(config: &Config, spec: &Spec, kubernetes: &Kubernetes, cx: &mut Context) {
     let certificate = config.pki_path(CA.public);
     let has_pki = config.has_secrets()
         || config.join.at("controlPlane.certificateKey").is_some()
@@ -157,9 +161,9 @@ pub(super) fn may_fetch_pki(spec: &Spec, folder: &str) -> bool {
         .chain(spec.additional_user_data.iter().flat_map(|part| &part.content));
     let is_program = |file: &&File| file.permissions.is_some_and(|mode| mode.0 & 0o100 != 0);
     let programs = spec.files.iter().filter(is_program).map(|file| path::name(&file.path.0));
-    let signs: Vec<_> = programs.chain([folder, "pki"]).collect();
+    let hints: Vec<_> = programs.chain([folder, "pki"]).collect();
     texts.any(|text| {
         let names_parent = |word: &str| word.trim_end_matches('/') == "/etc/kubernetes";
-        signs.iter().any(|sign| text.contains(sign)) || text.split_whitespace().any(names_parent)
+        hints.iter().any(|hint| text.contains(hint)) || text.split_whitespace().any(names_parent)
     })
 }

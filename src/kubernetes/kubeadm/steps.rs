@@ -16,7 +16,7 @@ const STARTED: &str = "/var/lib/ucc/state/kubeadm";
 const RESET_FOLDERS: [&str; 3] =
     ["/etc/kubernetes/manifests", "/etc/kubernetes/pki", "/var/lib/kubelet"];
 
-/// `path` is that of the configuration, and `join_path` that of the one with which the node joins.
+/// `path` is kubeadm's configuration file, and `join_path` is the one for `kubeadm join`.
 pub(super) fn steps(
     config: &Config,
     spec: &Spec,
@@ -28,7 +28,7 @@ pub(super) fn steps(
     let verbosity = kubernetes.verbosity.map(|level| format!(" --v {level}")).unwrap_or_default();
     let join = format!("kubeadm join --config {}{verbosity}", shell::quote(join_path));
     let mut lines = Vec::from_iter(stored::renew_token(config, join_path));
-    lines.extend([guard(config.role, spec), "sync".into()]);
+    lines.extend([on_restart(config.role, spec), "sync".into()]);
     if config.role == Role::Init {
         lines.extend(replacement.map(|guard| guard.bash(&join)));
         let path = shell::quote(path);
@@ -52,8 +52,8 @@ pub(super) fn steps(
     check.into_iter().chain(wait).chain([step(Purpose::Kubeadm, lines.join("\n"))]).collect()
 }
 
-/// What happens when the step starts again after an interruption.
-fn guard(role: Role, spec: &Spec) -> String {
+/// The bash that handles a second start of the step, after an interruption.
+fn on_restart(role: Role, spec: &Spec) -> String {
     if role != Role::Worker {
         // A reset could leave a dead etcd member behind, or destroy the only one.
         let message = "kubeadm was interrupted: replace this control plane";
@@ -65,7 +65,8 @@ fn guard(role: Role, spec: &Spec) -> String {
     if own.is_empty() {
         return format!("mkdir {STARTED} || kubeadm reset -f");
     }
-    // The reset would take the spec's own files too. A step may have removed one of them.
+    // The reset would delete the spec's own files too, so they are saved and restored. A step may
+    // have removed one of them.
     format!(
         "if [ -e {STARTED} ]; then kubeadm reset -f; tar xPf {STARTED}\n\
          else tar cPf {STARTED} --ignore-failed-read {}; fi",
@@ -73,7 +74,8 @@ fn guard(role: Role, spec: &Spec) -> String {
     )
 }
 
-/// For a version without a patch, the control plane gets that of the kubeadm which is installed.
+/// If the spec's version has no patch number, the command that sets `kubernetesVersion` to the
+/// version of the installed kubeadm.
 fn installed_version(
     config: &Config,
     spec: &Spec,

@@ -7,7 +7,8 @@ use crate::model::machine::{File, Purpose, Step};
 use crate::model::spec::{Role, Spec};
 use crate::syntax::shell;
 
-/// `_fits KEY PUBLIC OPTIONS...`, where the options make openssl print the public key.
+/// `_fits KEY PUBLIC OPTIONS...` fails unless the two files are a pair. The options make openssl
+/// print the public key in `PUBLIC`.
 const FITS: &str = r#"_fits() {
 _public=$(openssl pkey -pubout -passin pass: -in "$1") && [ "$_public" = "$(openssl "${@:3}" -in "$2")" ] ||
 { echo "$1 is not the key of $2"; exit 1; }
@@ -45,7 +46,7 @@ pub(super) fn renew_token(config: &Config, path: &str) -> Option<String> {
     Some(store.join(TOKEN_FILE).get(&shell::words(["set_token", "(token: .?)[a-z0-9.]{23}", path])))
 }
 
-/// The step that checks each pair of which the spec's own `files` fetch a half from a store.
+/// The step that checks each key pair in the spec's own `files` that has a half from a store.
 pub(super) fn check_step(config: &Config, spec: &Spec, span: Span) -> Option<Step> {
     let entry = |name| spec.files.iter().find(|file| *file.path.0 == config.pki_path(name));
     let is_fetched = |pair: &&Pair| {

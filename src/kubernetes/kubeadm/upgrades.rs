@@ -20,17 +20,27 @@ pub(super) fn check(config: &Config, kubernetes: &Kubernetes, version: Version, 
         let help = "upgrade ucc, or look in the release notes for removed flags and fields";
         cx.report(Diagnostic::warning(Code::KUBEADM_VERSION, stated.span, message).help(help));
     }
-    let founds = config.role == Role::Init;
-    let own = if founds { &config.init } else { &config.join };
-    flags("kubelet", own.at(KUBELET_ARGUMENTS), version, cx);
-    if founds {
+    let is_init = config.role == Role::Init;
+    let own = if is_init { &config.init } else { &config.join };
+    check_removed_flags("kubelet", own.at(KUBELET_ARGUMENTS), version, cx);
+    if is_init {
         for component in ["apiServer", "controllerManager", "scheduler"] {
-            flags(component, config.cluster.at(&format!("{component}.extraArgs")), version, cx);
+            check_removed_flags(
+                component,
+                config.cluster.at(&format!("{component}.extraArgs")),
+                version,
+                cx,
+            );
         }
     }
 }
 
-fn flags(component: &str, arguments: Option<&Node>, version: Version, cx: &mut Context) {
+fn check_removed_flags(
+    component: &str,
+    arguments: Option<&Node>,
+    version: Version,
+    cx: &mut Context,
+) {
     for name in
         arguments.iter().flat_map(|it| it.items()).filter_map(|it| it.get("name")?.spanned())
     {

@@ -15,7 +15,8 @@ use crate::syntax::yaml::Node;
 pub(crate) const API_PORT: u16 = 6443;
 const SHA256_DIGITS: usize = 64;
 
-/// Whether the node finishes `text`: the runner, cloud-init, or a step that edits the file.
+/// Whether `text` is completed on the node: by the runner, by cloud-init, or by a step that edits
+/// the file.
 pub(super) fn is_late(text: &str, jinja: bool) -> bool {
     let is_unrendered = !jinja && text.contains("{{");
     text.contains("${") || instance::is_filled_in_later(text) && !is_unrendered
@@ -74,7 +75,7 @@ fn secret(
     cx.fail(Diagnostic::error(Code::INVALID_VALUE, node.span, message).help(help))
 }
 
-/// Gives the usual spelling of a text that is valid.
+/// Returns the canonical spelling of a valid text.
 type Parser = fn(&str) -> Option<String>;
 
 /// What a value of the syntax `name` is, how to write one, and its parser.
@@ -216,7 +217,7 @@ mod tests {
     }
 
     #[test]
-    fn durations_are_gos() {
+    fn durations_have_the_syntax_of_go() {
         assert_eq!(seconds("1h1.5m500ms"), Some(3690.5));
         assert_eq!(seconds("0"), Some(0.0));
         for wrong in ["", "30", "1d", "m", "1m5", "1é"] {

@@ -29,7 +29,7 @@ use crate::syntax::schema::choice;
 
 const RSA_BITS: usize = 2048;
 /// Ten years, as kubeadm's own CAs have.
-const LIFE: Duration = Duration::from_secs(3650 * 86_400);
+const LIFETIME: Duration = Duration::from_secs(3650 * 86_400);
 /// A CA is valid from a day ago, since a new machine's clock may be behind.
 const CLOCK_SKEW: Duration = Duration::from_secs(86_400);
 const CERTIFICATE_KEY_BYTES: usize = 32;
@@ -104,7 +104,8 @@ where
 {
     let key = SubjectPublicKeyInfoOwned::from_key(&signer.verifying_key())?;
     let Some(name) = pair.authority else { return Ok(Block::new("PUBLIC KEY", &key.to_der()?)) };
-    let validity = Validity::new(Time::try_from(now - CLOCK_SKEW)?, Time::try_from(now + LIFE)?);
+    let validity =
+        Validity::new(Time::try_from(now - CLOCK_SKEW)?, Time::try_from(now + LIFETIME)?);
     let serial = SerialNumber::from(getrandom::u64()? | 1);
     let profile = Authority(format!("CN={name}").parse()?);
     let certificate = CertificateBuilder::new(profile, serial, validity, key)?.build(signer)?;

@@ -18,7 +18,7 @@ use crate::model::spec::Kubernetes;
 use crate::syntax::schema::Text;
 
 pub(crate) const TOKEN_FILE: &str = "token";
-/// Stands for the token in kubeadm's files, until the node has fetched it.
+/// The placeholder for the token in kubeadm's files, until the node has fetched it.
 pub(crate) const STORED_TOKEN: &str = "@ucc.token@";
 const PKI_FOLDER: &str = "pki";
 /// The lengths of a token's public and secret part.
@@ -47,7 +47,7 @@ pub(crate) const PAIRS: [Pair; 4] = [CA, PROXY_CA, ETCD_CA, ACCOUNTS];
 /// What one node gets from the folder.
 #[derive(Clone, Debug)]
 pub(crate) struct Secrets {
-    /// With `kubernetes.store`, it is in the store.
+    /// `None` with `kubernetes.store`, where the node fetches it.
     pub token: Option<Text>,
     pub ca_hashes: Spanned<Vec<String>>,
     /// Names below kubeadm's certificate folder, with their PEM. A worker has none.
@@ -60,8 +60,8 @@ pub(crate) fn is_token(text: &str) -> bool {
 }
 
 /// The hashes for `kubernetes.caCert`, which may also be in base64, as a kubeconfig has it.
-pub(crate) fn hashes_of_key(pem: &Text, cx: &mut Context) -> Option<Spanned<Vec<String>>> {
-    let Some(hashes) = blocks_of_key(pem).and_then(|blocks| pem::hashes(&blocks)) else {
+pub(crate) fn ca_cert_hashes(pem: &Text, cx: &mut Context) -> Option<Spanned<Vec<String>>> {
+    let Some(hashes) = ca_cert_blocks(pem).and_then(|blocks| pem::hashes(&blocks)) else {
         let message = "`caCert` is not a certificate in PEM";
         let help = "give the whole text of the cluster's `ca.crt`, for example with `--set-file`";
         return cx.fail(Diagnostic::error(Code::INVALID_VALUE, pem.span, message).help(help));
@@ -70,11 +70,11 @@ pub(crate) fn hashes_of_key(pem: &Text, cx: &mut Context) -> Option<Spanned<Vec<
 }
 
 /// `kubernetes.caCert` as the text of a file.
-pub(crate) fn certificate_of_key(pem: &Text) -> Option<String> {
-    Some(blocks_of_key(pem)?.iter().map(Block::to_string).collect())
+pub(crate) fn ca_cert_text(pem: &Text) -> Option<String> {
+    Some(ca_cert_blocks(pem)?.iter().map(Block::to_string).collect())
 }
 
-fn blocks_of_key(pem: &str) -> Option<Vec<Block>> {
+fn ca_cert_blocks(pem: &str) -> Option<Vec<Block>> {
     let decoded =
         crate::base::codec::unbase64(pem.as_bytes()).and_then(|it| String::from_utf8(it).ok());
     pem::blocks(decoded.as_deref().unwrap_or(pem))
@@ -123,7 +123,8 @@ pub(crate) fn pki_name(name: &str) -> String {
 
 struct Folder<'a> {
     path: PathBuf,
-    /// The spec's name for it. What an option names is not confined to the root.
+    /// The folder as the spec names it. `None` if an option does, whose path is not confined to the
+    /// root.
     named: Option<&'a Text>,
 }
 

@@ -1,4 +1,4 @@
-//! Reads PEM as people save it, and writes it in one way.
+//! Reads PEM leniently, and writes it in canonical form.
 
 use std::fmt;
 
@@ -76,7 +76,7 @@ pub(super) fn belong_together(public: &[Block], private: &[Block]) -> bool {
     let bytes = public.subject_public_key.raw_bytes();
     let numbers = Vec::<UintRef>::from_der(bytes).unwrap_or_default();
     let part = numbers.first().map_or(bytes, UintRef::as_bytes);
-    // The point is optional, and a key without it is taken on trust.
+    // An EC key may omit its point, and is then assumed to match.
     let lacks_point = numbers.is_empty() && key.der.len() < part.len() + SHORTEST_SCALAR;
     !part.is_empty() && (lacks_point || key.der.windows(part.len()).any(|window| window == part))
 }
