@@ -1,4 +1,4 @@
-//! What cloud-init has keys for and the other formats lack, as files and units.
+//! Files and units for the features that cloud-init has keys for and the other formats lack.
 
 use std::collections::BTreeSet;
 
@@ -36,14 +36,16 @@ pub(crate) fn sudoers(users: &[User]) -> Option<File> {
     (!text.is_empty()).then(|| File::new(SUDOERS_PATH, text).with_mode(0o440))
 }
 
-/// The commands are in no command line, since the journal records those.
+/// The script that runs the boot commands. They are kept off any command line, since the journal
+/// records those.
 pub(crate) fn boot_script(machine: &Machine) -> String {
     let options = if machine.boot_allows_failure { "+e" } else { "-e" };
     let commands = shell::words(machine.boot_commands.iter().map(|command| command.as_str()));
     format!("{BOOT_SCRIPT_HEAD}set {options} -- {commands}\n{BOOT_LOOP}\n")
 }
 
-/// As under cloud-init, what the boot commands leave running outlives their failure.
+/// The unit of the boot commands. As under cloud-init, processes that they start survive their
+/// failure.
 pub(crate) fn boot_unit(runner: Option<&str>) -> Unit {
     let before = runner.map(|name| format!("Before={name}\n")).unwrap_or_default();
     let order = format!("Wants=network-online.target\nAfter=network-online.target\n{before}");
@@ -71,7 +73,7 @@ pub(super) fn groups(users: &[User]) -> BTreeSet<&str> {
     named.map(String::as_str).collect()
 }
 
-/// Those of the names of the default user that `machine` does without.
+/// Which of the default user's `names` have to be removed from `machine`.
 pub(super) fn removed_users<'a>(machine: &Machine, names: &[&'a str]) -> Vec<&'a str> {
     let is_removed = |name: &&str| {
         machine.drops_default_user && machine.users.iter().all(|it| *it.name != *name)

@@ -53,8 +53,8 @@ impl Config {
 
         let earlier: Vec<&Part> =
             machine.parts.iter().filter(|part| part.phase == Phase::Before).collect();
-        // A deferred file that fails leaves no record in time, so the runner prefers commands.
-        // Those come too late for an earlier part.
+        // cloud-init records the failure of a deferred file too late for the runner, so with a
+        // runner commands do that work instead. But commands run too late for a `before` part.
         let can_defer =
             target.os.has_cloud_init(21, 4) && (!machine.has_runner() || !earlier.is_empty());
         let mut written = Vec::new();
@@ -64,7 +64,8 @@ impl Config {
             let (as_written, is_deferred, finish) = delivery(file, machine, can_defer);
             config.files.push(entry(&as_written, is_deferred));
             written.push(as_written);
-            // The setup script may run again, and should then have appended nothing yet.
+            // Appends come last, so that a setup script that fails and runs again appends only
+            // once.
             let is_last = file.append && machine.has_runner();
             (if is_last { &mut appends } else { &mut commands }).extend(finish);
         }
@@ -75,7 +76,7 @@ impl Config {
         let Some(runner) = runner::runner(machine, target) else {
             config.commands = commands.into_iter().map(|command| command + OR_EXIT).collect();
             let states = Vec::from_iter(machine.units.iter().flat_map(setup::unit_commands));
-            // Enabling reloads by itself.
+            // `systemctl enable` reloads by itself.
             if states.is_empty() && !machine.units.is_empty() {
                 config.commands.push("systemctl daemon-reload".into());
             }
@@ -118,7 +119,7 @@ impl Config {
             shield(&mut document);
             head = format!("{JINJA_HEADER}\n");
         }
-        // In a template, an escape would not be undone inside a tag, so text stays as it is.
+        // jinja would not undo a YAML escape inside a tag, so a template is not escaped to ASCII.
         let layout = Layout { ascii: !self.jinja, jinja: self.jinja, inline_lists: false };
         let body = match spelling {
             Spelling::OneLine if !self.jinja => emit::one_line_document(&document),
@@ -128,8 +129,9 @@ impl Config {
     }
 }
 
-/// The `runcmd` entries before and after those of the units, which start the runner `unit`.
-/// It `may_be_missing` if an earlier part's file, which comes before it, cannot be written.
+/// The `runcmd` entries that go before and after those of the units, and start the runner `unit`.
+/// That unit `may_be_missing` if an earlier part has files: cloud-init skips all files after one
+/// that fails.
 pub(crate) fn runner_commands(unit: &str, may_be_missing: bool) -> (Vec<String>, Vec<String>) {
     let if_missing = format!(
         "[ -e {UNIT_FOLDER}/{unit} ] || {{ mkdir -p /var/lib/ucc /var/log/ucc; \
@@ -153,7 +155,8 @@ fn boot_command(machine: &Machine) -> Option<Vec<&str>> {
     Some(["bash", options, BOOT_LOOP, "bootCommands"].into_iter().chain(commands).collect())
 }
 
-/// `file` as cloud-init writes it, whether that waits for the users, and the commands that finish it.
+/// Returns `file` as cloud-init is to write it, whether it is deferred until the users exist, and
+/// the commands that complete it.
 fn delivery(file: &File, machine: &Machine, can_defer: bool) -> (File, bool, Vec<String>) {
     // Written before its user exists, a file would leave that user a home that is root's.
     let is_in_home = path::is_within(&file.path, "/home")
@@ -207,7 +210,7 @@ fn entry(file: &File, is_deferred: bool) -> Json {
 
 fn user(user: &User, target: &Target) -> Json {
     let sudo: Vec<&str> = user.sudo.iter().map(|rule| rule.as_str()).collect();
-    // A number is ignored before 22.2, and text is deprecated after it.
+    // cloud-init ignores a numeric `uid` before 22.2, and deprecates a quoted one from then on.
     let uid = user.uid.map(|uid| {
         if target.os.has_cloud_init(22, 2) { json!(uid) } else { json!(uid.to_string()) }
     });

@@ -68,13 +68,13 @@ pub(crate) fn config(machine: &Machine, target: &Target, spelling: Spelling) -> 
     })))
 }
 
-/// Points sshd at Ignition's keys, on systems that do not know of them.
+/// Points sshd at the SSH keys that Ignition writes, on systems whose sshd does not look there.
 pub(crate) fn sshd_dropin() -> File {
     let text = "AuthorizedKeysFile .ssh/authorized_keys .ssh/authorized_keys.d/ignition\n";
     File::new("/etc/ssh/sshd_config.d/ucc.conf", text)
 }
 
-/// A config that only hands over to the one at `source`, which Ignition's `resource` describes.
+/// A config that Ignition replaces with the one that `resource` describes.
 pub(crate) fn replaced_by(resource: Json) -> String {
     text(&json!({"ignition": {"version": VERSION, "config": {"replace": resource}}}))
 }
@@ -183,7 +183,8 @@ fn file(file: &File, spelling: Spelling) -> Json {
     entry
 }
 
-/// Text compresses best as text. Left uncompressed, it takes the shorter form.
+/// For a compressor, text is percent-encoded, which compresses better than base64. Otherwise the
+/// shorter form is used.
 fn data_url(file: &File, spelling: Spelling) -> String {
     let percent = format!("data:,{}", percent_encode(&file.content, ESCAPED));
     if spelling != Spelling::Readable && file.text().is_some() {
@@ -199,7 +200,7 @@ fn directory(directory: &Directory) -> Json {
     entry
 }
 
-/// A thing that `may_exist` keeps its old owner unless root is named too.
+/// An entry that `may_exist` would keep its old owner, so there root is set explicitly.
 fn set_owner(entry: &mut Json, owner: &Owner, may_exist: bool) {
     for (key, name) in [("user", &owner.user), ("group", &owner.group)] {
         match name.parse::<u32>() {

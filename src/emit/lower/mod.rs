@@ -11,7 +11,7 @@ pub(crate) mod setup_check;
 /// How a format's text is spelt. Every spelling means the same.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Spelling {
-    /// For people, and short as it stands.
+    /// Readable, and short without compression.
     Readable,
     /// For a compressor: text stays text, and nothing is indented that need not be.
     Compressible,

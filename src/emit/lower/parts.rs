@@ -31,7 +31,7 @@ pub(crate) struct Piece {
     pub name: String,
     pub content_type: String,
     pub body: String,
-    /// It has `runcmd` entries.
+    /// Whether it has `runcmd` entries.
     has_commands: bool,
 }
 
@@ -68,7 +68,7 @@ pub(crate) fn pieces(machine: &Machine, target: &Target, spelling: Spelling) -> 
     lay_out(Config::of(machine, target), &machine.parts, spelling)
 }
 
-/// ucc's `own` config among the extra `parts`.
+/// Places ucc's `own` config among the extra `parts`.
 pub(crate) fn lay_out(mut own: Config, parts: &[Part], spelling: Spelling) -> Vec<Piece> {
     let (mut before, mut after) = (Vec::new(), Vec::new());
     for part in parts {
@@ -147,7 +147,8 @@ fn order_scripts(mut pieces: Vec<Piece>) -> Vec<Piece> {
     let last = pieces.iter().rposition(|piece| piece.has_commands).unwrap_or(first);
     let with_call = |(index, piece): (usize, Piece)| {
         let is_between = (first..last).contains(&index) && piece.runs_as() == kind::SCRIPT;
-        // cloud-init will run the file again, by when it only repeats its status.
+        // cloud-init will run the file again, so it is replaced by one that only exits with the
+        // same status.
         let call = is_between.then(|| {
             let file = shell::quote(&format!("{SCRIPT_FOLDER}/{}", kind::file_name(&piece.name)));
             Piece::glue(format!("{file}; printf '#!/bin/sh\\nexit %s\\n' $? >{file}"))
@@ -157,7 +158,8 @@ fn order_scripts(mut pieces: Vec<Piece>) -> Vec<Piece> {
     pieces.into_iter().enumerate().flat_map(with_call).collect()
 }
 
-/// Prefixes as few names as will make the pieces of one type sort in order, between the bounds.
+/// Adds a prefix to as few names as needed for the pieces of one type to sort in order, after
+/// `above` and before `below`.
 fn name_in_order(pieces: &mut [Piece], content_type: &str, above: &str, below: Option<&str>) {
     let mut scripts: Vec<_> = pieces.iter_mut().filter(|it| it.runs_as() == content_type).collect();
     let (count, width) = (scripts.len(), scripts.len().to_string().len().max(2));

@@ -71,12 +71,14 @@ pub(crate) struct Setup<'a> {
 }
 
 impl Setup<'_> {
-    /// [`Self::calls`], after those that let `runner` report a failure of theirs.
+    /// [`Self::calls`], wrapped so that `runner` reports a failure in them.
     pub fn checked_calls(&self, machine: &Machine, runner: Option<&str>) -> Vec<String> {
         let Some(name) = runner else { return self.calls(machine, None) };
         let (mut rest, unit_path) = (machine.clone(), format!("{UNIT_FOLDER}/{name}"));
-        let is_runners = |file: &mut File| *file.path == SCRIPT_PATH || *file.path == unit_path;
-        let mut calls: Vec<_> = rest.files.extract_if(.., is_runners).map(|it| file(&it)).collect();
+        let belongs_to_runner =
+            |file: &mut File| *file.path == SCRIPT_PATH || *file.path == unit_path;
+        let mut calls: Vec<_> =
+            rest.files.extract_if(.., belongs_to_runner).map(|it| file(&it)).collect();
         calls.push(format!(
             "systemctl stop {name}\n: >{STATUS_PATH}\nexec 3>&2 2>{ERRORS_PATH}\n\
              trap 'cat {ERRORS_PATH} >&3; systemctl start {name}' EXIT\n"
@@ -95,7 +97,7 @@ impl Setup<'_> {
         }
         calls.extend(machine.users.iter().flat_map(user));
         calls.extend(machine.directories.iter().map(setup::directory).map(line));
-        // Appends come last, since only they would show if an interrupted setup ran again.
+        // Appends come last, since only they are not safe to repeat after an interruption.
         let (appends, files): (Vec<_>, Vec<_>) = machine.files.iter().partition(|file| file.append);
         calls.extend(files.into_iter().map(file));
         calls.extend(machine.links.iter().flat_map(setup::link).map(line));
@@ -118,7 +120,7 @@ pub(crate) fn frame(calls: &[String], has_boot_commands: bool, runner: Option<&s
     let mut script = String::from(HEAD);
     script.extend(functions.map(|(name, body)| format!("{name}() {{\n{body}\n}}\n")));
     script += &(calls.concat() + TAIL);
-    // On later boots these units have started by themselves, and run only once all the same.
+    // On later boots these units have started already, and a second start does nothing.
     if has_boot_commands {
         script += &format!("systemctl start {BOOT_UNIT} || true\n");
     }

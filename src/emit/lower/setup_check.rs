@@ -1,8 +1,9 @@
 //! How the runner learns, before the first step, that the agent has delivered everything.
 //!
-//! Under cloud-config and Ignition, a script finishes the agent's work before any of the spec's
-//! units starts, and then leaves nothing of itself to run. The runner runs what is left, which
-//! shows the cause of a failure in the log. The format `shell` leaves a file with its errors instead.
+//! Under cloud-config and Ignition, a setup script completes the agent's work before any of the
+//! spec's units starts, and empties or removes itself on success. If it is still there, the runner
+//! runs it again, which puts the cause of the failure in the log. The format `shell` leaves a file
+//! with its errors instead.
 
 use std::collections::BTreeSet;
 
@@ -21,8 +22,8 @@ const OR_BOOT_FAILED: &str = "|| { echo bootCommands failed; exit 1; }";
 
 /// The script in `format`, around the lines `commands`.
 ///
-/// cloud-init skips the files after one that fails, so there it is written last and then emptied,
-/// not removed: that it exists shows that every file does.
+/// cloud-init skips the files after one that fails. So under cloud-config the script is written
+/// last, and is emptied instead of removed: if it exists, every other file does too.
 pub(crate) fn script(commands: &[impl AsRef<str>], format: Format) -> File {
     let commands: String = commands.iter().flat_map(|line| [line.as_ref(), "\n"]).collect();
     match format {
@@ -58,8 +59,8 @@ pub(super) fn step(machine: &Machine, format: Format) -> String {
 }
 
 /// The script's first commands under cloud-config, where `written` is what `write_files` holds.
-/// They look for what cloud-init's record lacks: a module that the image leaves out, and the
-/// deferred files, which it writes in the stage that is still running.
+/// They check what cloud-init's status does not show: a module that the image leaves out, and the
+/// deferred files, whose stage is still running.
 pub(crate) fn of_cloud_init(machine: &Machine, written: &[File]) -> Vec<String> {
     let mut commands = Vec::new();
     if covers_boot_commands(machine) {
@@ -73,7 +74,7 @@ pub(crate) fn of_cloud_init(machine: &Machine, written: &[File]) -> Vec<String> 
     for group in groups.iter().filter(|it| **it != "root").map(|it| shell::quote(it)) {
         commands.push(format!("getent group {group} || {{ echo no group {group}; exit 1; }}"));
     }
-    // One that fails keeps the later ones from being written.
+    // A deferred file that fails stops the later ones, so checking the last is enough.
     let is_deferred = |it: &&File| !it.owner.is_root() || path::is_within(&it.path, "/home");
     if let Some(last) = written.iter().rfind(is_deferred).map(|it| shell::quote(&it.path)) {
         commands.push(format!("[ -f {last} ] || {{ echo no file {last}; exit 1; }}"));

@@ -1,4 +1,4 @@
-//! The forms in which a machine can travel to its target: plain, and compressed.
+//! The forms of user-data: plain, and compressed inside a wrapper.
 
 use serde_json::json;
 
@@ -14,11 +14,13 @@ use crate::model::target::{Channel, Format, Target};
 pub(super) fn plain(machine: &Machine, target: &Target, spelling: Spelling) -> String {
     match target.format {
         Format::Ignition => ignition::config(machine, target, spelling),
-        Format::Shell => alone(content_type::SCRIPT, script::script(machine, target), target),
+        Format::Shell => {
+            single_document(content_type::SCRIPT, script::script(machine, target), target)
+        }
         Format::CloudConfig => {
             let mut pieces = parts::pieces(machine, target, spelling);
             match machine.parts.is_empty().then(|| pieces.pop()).flatten() {
-                Some(own) => alone(&own.content_type, own.body, target),
+                Some(own) => single_document(&own.content_type, own.body, target),
                 None => multipart::mime(&pieces, target.provider),
             }
         }
@@ -26,7 +28,7 @@ pub(super) fn plain(machine: &Machine, target: &Target, spelling: Spelling) -> S
 }
 
 /// One document as the user-data: bare, unless the provider or cloud-init would mishandle that.
-pub(super) fn alone(content_type: &str, body: String, target: &Target) -> String {
+pub(super) fn single_document(content_type: &str, body: String, target: &Target) -> String {
     let is_taken_for_mime = !body.is_ascii() && body.to_ascii_lowercase().contains("mime-version:");
     if target.provider.channel == Channel::Multipart
         || is_taken_for_mime && target.format.needs_cloud_init()
@@ -88,7 +90,7 @@ impl Wrapper {
         }
     }
 
-    /// Completes "compressed ...".
+    /// The words that follow "compressed" in a message.
     pub fn description(self) -> &'static str {
         match self {
             Self::Bare => "with gzip",

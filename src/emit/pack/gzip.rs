@@ -9,18 +9,18 @@ use zopfli::{BlockType, DeflateEncoder, Write};
 const HEADER: [u8; 10] = [0x1f, 0x8b, 8, 0, 0, 0, 0, 0, 0, 0xff];
 /// libdeflate's first level that searches for the cheapest sequence of matches.
 const STRONG_LEVEL: i32 = 10;
-/// zopfli's passes over the text, where there is time for them all.
+/// The most iterations that zopfli gets.
 pub(super) const ITERATIONS: u64 = 15;
 /// Above this many bytes, which no provider's limit comes near, speed counts more than size.
-const CAREFUL_UP_TO: usize = 2 << 20;
+const BEST_LEVEL_UP_TO: usize = 2 << 20;
 
-/// About a millisecond for 30 KB.
+/// miniz_oxide: about a millisecond for 30 KB.
 pub(super) fn quick(bytes: &[u8]) -> Vec<u8> {
-    let level = if bytes.len() <= CAREFUL_UP_TO { 9 } else { 1 };
+    let level = if bytes.len() <= BEST_LEVEL_UP_TO { 9 } else { 1 };
     frame(bytes, &miniz_oxide::deflate::compress_to_vec(bytes, level))
 }
 
-/// About 5% smaller, and up to twice as slow.
+/// libdeflate: about 5% smaller, and up to twice as slow.
 pub(super) fn strong(bytes: &[u8]) -> Vec<u8> {
     let mut encoder = Compressor::new(CompressionLvl::new(STRONG_LEVEL).unwrap_or_default());
     let mut stream = vec![0; encoder.deflate_compress_bound(bytes.len())];
@@ -28,7 +28,7 @@ pub(super) fn strong(bytes: &[u8]) -> Vec<u8> {
     length.map_or_else(|_| quick(bytes), |length| frame(bytes, &stream[..length]))
 }
 
-/// Up to 4% smaller still, and a hundred times slower.
+/// zopfli: up to 4% smaller still, and a hundred times slower.
 pub(super) fn thorough(bytes: &[u8], iterations: NonZeroU64) -> Vec<u8> {
     let quick = quick(bytes);
     let options = zopfli::Options { iteration_count: iterations, ..zopfli::Options::default() };

@@ -1,4 +1,4 @@
-//! From a machine to bytes that fit. Effort is spent only where it is needed.
+//! From a machine to bytes that fit the limit. Slower compression is tried only when it is needed.
 
 mod forms;
 mod gzip;
@@ -22,7 +22,8 @@ use crate::model::target::{Channel, Compression, Provider, Target};
 
 /// The share of the limit, in percent, above which there is a warning.
 const NEARLY_FULL: usize = 90;
-/// The minimal runner gains far less than this many bytes, so it is not tried when more is needed.
+/// The minimal runner saves far less than this many bytes, so it is not tried if the excess is
+/// larger.
 const MINIMAL_RUNNER_GAIN: usize = 8000;
 
 /// User-data.
@@ -68,7 +69,8 @@ pub(crate) fn unchecked(machine: &Machine, target: &Target, offload_url: Option<
     Packed { offloaded: Some(payload), ..Packed::plain(stub) }
 }
 
-/// Says whether `packed` fits, and reports how.
+/// Returns whether `packed` fits. Reports if it does not, if it had to be compressed, or if it is
+/// near the limit.
 pub(crate) fn judge(machine: &Machine, target: &Target, packed: &Packed, cx: &mut Context) -> bool {
     let (size, limit) = (packed.bytes.len(), target.limit.unwrap_or(usize::MAX));
     if size > limit {
@@ -88,13 +90,13 @@ pub(crate) fn judge(machine: &Machine, target: &Target, packed: &Packed, cx: &mu
         cx.report(note.help("`ucc size` shows what takes the room"));
     }
     // Plain text that nears the limit will simply be compressed once it passes it.
-    let has_reserve = !packed.is_compressed()
+    let can_still_compress = !packed.is_compressed()
         && target.compression == Compression::Auto
         && Wrapper::of(machine, target).is_some();
     if is_nearly_full(size, limit) {
         let (share, limit) = (size * 100 / limit, over_limit::limit_in_words(target, limit));
         let message = format!("the user-data is {} bytes, {share}% of {limit}", grouped(size));
-        let help = match has_reserve {
+        let help = match can_still_compress {
             true => {
                 "it will be compressed once it passes the limit; `--compression gzip` does so now"
             }
@@ -109,7 +111,8 @@ fn is_nearly_full(size: usize, limit: usize) -> bool {
     size.saturating_mul(100) > limit.saturating_mul(NEARLY_FULL)
 }
 
-/// The user-data in a form that is all ASCII, if one fits: for a string that may be normalised.
+/// The user-data in an ASCII-only form, if one fits. It is for Terraform, which normalises Unicode
+/// strings.
 pub(crate) fn as_text(machine: &Machine, target: &Target, packed: &Packed) -> Option<String> {
     let fits =
         |bytes: &[u8]| bytes.is_ascii() && target.limit.is_none_or(|limit| bytes.len() <= limit);
@@ -117,7 +120,7 @@ pub(crate) fn as_text(machine: &Machine, target: &Target, packed: &Packed) -> Op
         let provider = Provider::all().iter().find(|provider| provider.channel == Channel::Text)?;
         let can_compress = target.compression != Compression::None
             && target.provider.channel != Channel::Multipart;
-        // A plain form that was passed over, or that is not ASCII, is no better the second time.
+        // The plain form was too large or not ASCII, so only the compressed one is tried.
         let target = Target { provider, ..*target };
         let wrapper =
             Wrapper::of(machine, &target).filter(|_| can_compress && packed.offloaded.is_none())?;
@@ -131,16 +134,16 @@ pub(crate) fn as_text(machine: &Machine, target: &Target, packed: &Packed) -> Op
 fn fit(machine: &Machine, target: &Target, budget: Budget) -> Packed {
     let limit = target.limit.unwrap_or(usize::MAX);
     let plain = |machine| Packed::plain(forms::plain(machine, target, Spelling::Readable));
-    let whole = plain(machine);
+    let full = plain(machine);
     let is_enough = match target.compression {
         Compression::None => true,
-        Compression::Auto => whole.bytes.len() <= limit,
+        Compression::Auto => full.bytes.len() <= limit,
         Compression::Gzip => false,
     };
     if let Some(wrapper) = Wrapper::of(machine, target).filter(|_| !is_enough) {
         let (bytes, minimal) = compressed(machine, target, wrapper, budget);
         let has_minimal_runner = minimal.is_some();
-        let plain = minimal.as_ref().map_or(whole, plain);
+        let plain = minimal.as_ref().map_or(full, plain);
         return match target.compression == Compression::Auto
             && plain.bytes.len() <= limit.max(bytes.len())
         {
@@ -148,12 +151,12 @@ fn fit(machine: &Machine, target: &Target, budget: Budget) -> Packed {
             false => Packed { bytes, wrapper: Some(wrapper), has_minimal_runner, ..plain },
         };
     }
-    let minimal = with_minimal_runner(machine, whole.bytes.len(), limit);
-    minimal.as_ref().map_or(whole, |it| Packed { has_minimal_runner: true, ..plain(it) })
+    let minimal = with_minimal_runner(machine, full.bytes.len(), limit);
+    minimal.as_ref().map_or(full, |it| Packed { has_minimal_runner: true, ..plain(it) })
 }
 
-/// `machine` without the runner's conveniences, if its `size` is a little over the `limit`, and
-/// unless it has none or asks for the console.
+/// `machine` with the minimal runner, if its `size` is a little over the `limit`. `None` if it has
+/// no runner, or logs to the console.
 fn with_minimal_runner(machine: &Machine, size: usize, limit: usize) -> Option<Machine> {
     let may_help = (1..MINIMAL_RUNNER_GAIN).contains(&size.saturating_sub(limit));
     (may_help && machine.has_runner() && !machine.reporting.log_to_console).then(|| {
@@ -171,19 +174,19 @@ fn compressed(
     mut budget: Budget,
 ) -> (Vec<u8>, Option<Machine>) {
     let limit = target.limit.unwrap_or(usize::MAX);
-    let mut whole = Search::start(machine, target, wrapper);
-    let Some(minimal) = with_minimal_runner(machine, whole.best.len(), limit) else {
-        whole.finish(&mut budget);
-        return (whole.best, None);
+    let mut full = Search::start(machine, target, wrapper);
+    let Some(minimal) = with_minimal_runner(machine, full.best.len(), limit) else {
+        full.finish(&mut budget);
+        return (full.best, None);
     };
-    // The budget goes to fitting at all, before it goes to keeping the whole runner.
+    // The budget is spent first on fitting at all, and then on keeping the full runner.
     let mut smaller = Search::start(&minimal, target, wrapper);
     if smaller.best.len() > limit {
         smaller.finish(&mut budget);
     }
     if smaller.best.len() <= limit {
-        whole.finish(&mut budget);
+        full.finish(&mut budget);
     }
     let bytes = smaller.best;
-    if whole.best.len() <= limit { (whole.best, None) } else { (bytes, Some(minimal)) }
+    if full.best.len() <= limit { (full.best, None) } else { (bytes, Some(minimal)) }
 }

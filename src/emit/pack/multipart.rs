@@ -14,10 +14,10 @@ use crate::syntax::yaml::emit::{self, Layout};
 const BOUNDARY: &str = "ucc-boundary";
 
 /// A part, and the rule by which it is merged.
-type Ruled<'a> = (&'a Piece, Option<&'static str>);
+type PieceWithRule<'a> = (&'a Piece, Option<&'static str>);
 
 pub(super) fn mime(pieces: &[Piece], provider: &Provider) -> String {
-    let part = |(piece, rule): Ruled| {
+    let part = |(piece, rule): PieceWithRule| {
         let mut headers =
             format!("Content-Type: {}\n{}", piece.content_type, disposition(&piece.name));
         headers.extend(rule.map(|rule| format!("Merge-Type: {rule}\n")));
@@ -29,17 +29,19 @@ pub(super) fn mime(pieces: &[Piece], provider: &Provider) -> String {
             }
         }
     };
-    let ruled: Vec<Ruled> = with_rules(pieces).collect();
+    let ruled: Vec<PieceWithRule> = with_rules(pieces).collect();
     if provider.drops_headers != Some(true) {
         return envelope(&ruled.into_iter().map(part).collect::<Vec<_>>());
     }
-    // Inside an archive, names and rules are content. nodeadm opens none, and needs neither.
-    let is_nodeadms = |(piece, _): &Ruled| piece.content_type == EKS_NODE;
-    let wrap = |run: &[Ruled]| match run {
-        [only] if is_nodeadms(only) => part(*only),
+    // This provider drops the parts' headers, so the parts go into archives, where names and merge
+    // rules are content. A NodeConfig stays outside: nodeadm opens no archive, and needs neither
+    // header.
+    let is_node_config = |(piece, _): &PieceWithRule| piece.content_type == EKS_NODE;
+    let wrap = |run: &[PieceWithRule]| match run {
+        [only] if is_node_config(only) => part(*only),
         _ => format!("Content-Type: text/cloud-config-archive\n\n{}", list(run.iter().copied())),
     };
-    let runs = ruled.chunk_by(|a, b| !is_nodeadms(a) && !is_nodeadms(b));
+    let runs = ruled.chunk_by(|a, b| !is_node_config(a) && !is_node_config(b));
     envelope(&runs.map(wrap).collect::<Vec<_>>())
 }
 
@@ -48,8 +50,8 @@ pub(super) fn archive(pieces: &[Piece]) -> String {
     list(with_rules(pieces))
 }
 
-fn list<'a>(parts: impl Iterator<Item = Ruled<'a>>) -> String {
-    let entry = |(piece, rule): Ruled| {
+fn list<'a>(parts: impl Iterator<Item = PieceWithRule<'a>>) -> String {
+    let entry = |(piece, rule): PieceWithRule| {
         let mut entry = json!({"type": piece.content_type, "filename": piece.name});
         if let Some(rule) = rule {
             entry["Merge-Type"] = rule.into();
@@ -68,9 +70,9 @@ pub(super) fn gzip_as_text(gzip: &[u8]) -> String {
     envelope(&[format!("{headers}\n{}", codec::base64(gzip))])
 }
 
-/// Only the rule of the later part counts, so every cloud-config after the first part needs it:
-/// that one may be an include.
-fn with_rules(pieces: &[Piece]) -> impl Iterator<Item = Ruled<'_>> {
+/// cloud-init uses the merge rule of the later part, so every cloud-config needs one unless it is
+/// the very first part. An earlier part of another type may be an include.
+fn with_rules(pieces: &[Piece]) -> impl Iterator<Item = PieceWithRule<'_>> {
     let rule = |index: usize, piece: &Piece| (index > 0 && piece.is_merged()).then_some(APPENDING);
     pieces.iter().enumerate().map(move |(index, piece)| (piece, rule(index, piece)))
 }

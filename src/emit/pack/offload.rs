@@ -1,4 +1,4 @@
-//! The way out when nothing fits: a stub that fetches the payload, checks it, and applies it.
+//! `--offload`: a small stub that fetches the full payload, checks its hash, and applies it.
 
 use serde_json::json;
 
@@ -32,18 +32,24 @@ pub(super) fn stub(payload: &[u8], url: &str, machine: &Machine, target: &Target
         Format::Ignition => ignition::replaced_by(
             json!({"source": url, "verification": {"hash": format!("sha256-{hash}")}}),
         ),
-        Format::Shell => forms::alone(content_type::SCRIPT, fetching(url, &hash, machine), target),
+        Format::Shell => {
+            forms::single_document(content_type::SCRIPT, fetch_script(url, &hash, machine), target)
+        }
         Format::CloudConfig => {
-            let config = json!({"runcmd": [["bash", "-c", fetching(url, &hash, machine)]]});
+            let config = json!({"runcmd": [["bash", "-c", fetch_script(url, &hash, machine)]]});
             let body = emit::document(&config, Layout { ascii: true, ..Layout::default() });
-            forms::alone(content_type::CLOUD_CONFIG, format!("#cloud-config\n{body}"), target)
+            forms::single_document(
+                content_type::CLOUD_CONFIG,
+                format!("#cloud-config\n{body}"),
+                target,
+            )
         }
     }
 }
 
-/// Keeps the payload, so that a script which runs at every boot fetches it only once. A wrong hash
-/// is tried again like any other failure, since the upload may still be under way.
-fn fetching(url: &str, hash: &str, machine: &Machine) -> String {
+/// The stub's script. It keeps the payload, so that a stub which runs at every boot fetches it only
+/// once. A wrong hash is retried like any other failure, since the upload may still be under way.
+fn fetch_script(url: &str, hash: &str, machine: &Machine) -> String {
     let (prepare, fetch) = match Address::of_payload(url) {
         Some(address) => {
             let mut program = Program::default();

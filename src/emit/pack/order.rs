@@ -4,13 +4,14 @@ use crate::model::machine::File;
 
 /// Pairs of files are compared only up to this many files.
 const CHAINED_FILES: usize = 200;
-/// The length of the snippets by which two files are found to be alike.
+/// The length of the substrings, or shingles, by which two files are compared.
 const SHINGLE: usize = 8;
 
-/// Orders of the files to try. A path stands once in a machine, so order has no meaning.
+/// Orders of the files to try. A machine has each path only once, so their order has no effect on
+/// the node.
 ///
-/// Key material goes first and together: it wants other Huffman codes than the text, ucc's own
-/// included, that follows.
+/// Keys and binary files go first and together, since they need other Huffman codes than the text
+/// that follows, ucc's own included.
 pub(super) fn orders(files: &[File]) -> Vec<Vec<&File>> {
     let (keys, texts): (Vec<_>, Vec<_>) = files.iter().partition(|file| is_key_material(file));
     let mut orders = vec![[&keys[..], &texts].concat()];
@@ -38,7 +39,7 @@ fn chained(files: Vec<&File>) -> Vec<&File> {
     let mut holders = Vec::from_iter((0..files.len()).flat_map(with_holder));
     holders.sort_unstable();
     let (mut chain, mut left) = (Vec::new(), Vec::from_iter(0..files.len()));
-    // For each file, how many snippets it has in common with the last of the chain.
+    // For each file, how many shingles it has in common with the last of the chain.
     let mut shared = vec![0; files.len()];
     while let Some(nearest) = (0..left.len()).rev().max_by_key(|at| shared[left[*at]]) {
         let index = left.remove(nearest);
@@ -52,7 +53,7 @@ fn chained(files: Vec<&File>) -> Vec<&File> {
     chain
 }
 
-/// A sorted sample of the snippets of `file`: those that start a word.
+/// A sorted sample of the shingles of `file`: those that start a word.
 fn shingles(file: &File) -> Vec<u64> {
     const MOST: usize = 2000;
     let starts_word =

@@ -13,9 +13,10 @@ use crate::model::target::{Compression, Format, Target};
 const LISTED: usize = 5;
 /// Stands in for the address of a payload or a file that the user has yet to upload.
 const SAMPLE_URL: &str = "https://some-bucket.s3.eu-central-1.example.com/clusters/production/file";
-/// Past this many times the limit, only moving things away can help, and nothing else is tried.
-const HOPELESS: usize = 20;
-/// No further remedy is packed once the trials have had this many bytes of text.
+/// Above this multiple of the limit, the only remedies tried are those that move content out of the
+/// user-data.
+const FAR_OVER_FACTOR: usize = 20;
+/// No further remedy is tried once the trials have packed this many bytes of text.
 const TRIAL_BYTES: usize = 900 << 10;
 
 pub(super) fn error(
@@ -60,7 +61,7 @@ pub(super) fn error(
     Diagnostic::error(Code::OVER_LIMIT, at.unwrap_or(Span::NONE), message).note(table).help(help)
 }
 
-/// "the limit of 16,384 for `aws`"
+/// The limit as messages name it, such as "the limit of 16,384 for `aws`".
 pub(super) fn limit_in_words(target: &Target, limit: usize) -> String {
     let provider = target.provider;
     match provider.stated_limit.map(|stated| stated as usize) {
@@ -93,14 +94,14 @@ fn remedies(
         spent += packed.as_ref().map_or(0, |packed| packed.plain_size);
         packed.map_or(usize::MAX, |packed| packed.bytes.len())
     };
-    // What takes out fewer plain bytes than are too many cannot help.
+    // Minifying cannot help if it removes fewer plain bytes than the excess.
     let bytes = |machine: &Machine| machine.texts().map(|it| it.text.len()).sum::<usize>();
 
     if target.compression == Compression::None {
         let compressing = Target { compression: Compression::Auto, ..*target };
         consider("allow compression, with `compression: auto`", size_of(machine, &compressing));
     }
-    if size < limit.saturating_mul(HOPELESS) {
+    if size < limit.saturating_mul(FAR_OVER_FACTOR) {
         let minified = minified(machine);
         if bytes(&minified) + (size - limit) <= bytes(machine) {
             consider("drop comments and blank lines, with `--minify`", size_of(&minified, target));
@@ -118,7 +119,7 @@ fn remedies(
             let source = Source::Url { url: SAMPLE_URL.into(), sha256 };
             lighter.steps.insert(0, fetch_step(&Download { file, source }));
         }
-        // The shares are estimates.
+        // The shares are estimates, so a trial starts once they cover half of the excess.
         if files[..=index].iter().map(|file| file.share).sum::<usize>() < (size - limit) / 2 {
             continue;
         }
@@ -126,11 +127,13 @@ fn remedies(
         let advice =
             format!("let the node fetch {moved}, with `contentFrom: {{url: ..., sha256: ...}}`");
         let rest: usize = lighter.files.iter().map(|file| file.content.len()).sum();
-        if rest < limit.saturating_mul(HOPELESS) && consider(&advice, size_of(&lighter, target)) {
+        if rest < limit.saturating_mul(FAR_OVER_FACTOR)
+            && consider(&advice, size_of(&lighter, target))
+        {
             break;
         }
     }
-    // A script can hold neither a template nor, for certain, an extra part.
+    // The offloaded payload may be a script, which cannot hold a template or every kind of part.
     if !machine.jinja && machine.parts.is_empty() {
         let stub = offload::stub(b"", SAMPLE_URL, machine, target);
         consider("upload the payload, with `--offload FILE --offload-url URL`", stub.len());

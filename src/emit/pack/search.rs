@@ -9,13 +9,15 @@ use crate::emit::lower::Spelling;
 use crate::model::machine::{File, Machine};
 use crate::model::target::{Compression, Format, Target};
 
-// Each of these gains far less than this many percent, so it is skipped when more is needed.
+// Upper bounds, in percent, on what the whole search, another order of the files, and the thorough
+// encoder can save. Each is skipped if more is needed.
 const SEARCH_GAIN: usize = 30;
 const ORDER_GAIN: usize = 12;
 const THOROUGH_GAIN: usize = 6;
 /// The strong encoder gets no further text once it has had this many bytes.
 const STRONG_BYTES: usize = 200 << 10;
-/// The budget pays for no larger text, unless it is so repetitive that nothing is to be gained.
+/// The thorough encoder skips a larger text. The budget would cover it only if it were so
+/// repetitive that nothing is to be gained.
 const THOROUGH_BYTES: usize = 256 << 10;
 /// How many texts the thorough encoder gets.
 const FINALISTS: usize = 2;
@@ -27,10 +29,10 @@ impl Budget {
     /// Keeps a whole build below a second.
     pub const FULL: Self = Self(800_000);
     pub const NONE: Self = Self(0);
-    /// Where it cannot make the user-data fit, it only makes the size in the refusal exact.
-    const FOR_A_FIGURE: Self = Self(150_000);
+    /// For user-data that cannot fit, where the encoder only makes the size in the error exact.
+    const FOR_THE_ERROR: Self = Self(150_000);
 
-    /// Pays for as many iterations as it can.
+    /// Deducts as many iterations as the budget allows, and returns their number.
     fn spend(&mut self, cost: &Cost) -> Option<NonZeroU64> {
         let iterations = gzip::ITERATIONS.min(self.0.checked_sub(cost.fixed)? / cost.per_iteration);
         let iterations = NonZeroU64::new(iterations)?;
@@ -53,7 +55,7 @@ pub(super) struct Search<'a> {
 }
 
 impl<'a> Search<'a> {
-    /// Tries what takes milliseconds.
+    /// Tries the quick and the strong encoder, which take milliseconds.
     pub fn start(machine: &'a Machine, target: &'a Target, wrapper: Wrapper) -> Self {
         let text = wrapper.inner(machine, target, Spelling::Compressible);
         let stream = gzip::quick(text.as_bytes());
@@ -91,7 +93,7 @@ impl<'a> Search<'a> {
             return;
         }
         if !self.is_worth(THOROUGH_GAIN) {
-            budget.0 = budget.0.min(Budget::FOR_A_FIGURE.0);
+            budget.0 = budget.0.min(Budget::FOR_THE_ERROR.0);
         }
         let mut texts = Vec::from_iter(self.texts(orders(&self.machine.files)));
         // The quick encoder ranks them nearly as the thorough one would.
@@ -107,12 +109,13 @@ impl<'a> Search<'a> {
             self.offer(stream.clone());
             streams.push(stream);
         }
-        // Revision 1 had no strong encoder. The few bytes that it may save are not worth a change.
+        // Prefer the result that revision 1, which had no strong encoder, gave. The few bytes that
+        // the strong one may save are not worth changing the user-data.
         if let Some(stream) = streams.into_iter().min_by_key(Vec::len).filter(|_| is_complete) {
-            let released =
+            let as_in_revision_1 =
                 std::cmp::min_by_key(self.quick.clone(), self.wrapper.wrap(stream), Vec::len);
-            if released.len() <= self.limit() {
-                self.best = released;
+            if as_in_revision_1.len() <= self.limit() {
+                self.best = as_in_revision_1;
             }
         }
     }

@@ -1,4 +1,4 @@
-//! Shares the compressed size out among the inputs.
+//! Attributes the size of the user-data to its inputs.
 
 use miniz_oxide::deflate::core::{CompressorOxide, TDEFLFlush, compress_to_output};
 

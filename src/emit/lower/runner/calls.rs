@@ -38,9 +38,9 @@ pub(crate) fn need(feature: &str, steps: &[Step]) -> bool {
     })
 }
 
-/// The numbers, as the runner counts, of the steps whose shell may end without a record of that:
-/// through `exec` or `builtin`, also in a file that they read, or in POSIX mode, where no function
-/// can take the place of `exit`.
+/// The runner's numbers for the steps whose shell may end without calling the runner's `exit`
+/// function, which records the end. That can happen through `exec` or `builtin`, also in a sourced
+/// file, and in POSIX mode, where no function can override `exit`.
 pub(crate) fn unrecorded(steps: &[Step]) -> Vec<String> {
     let (mut numbers, mut is_posix) = (Vec::new(), false);
     for (index, step) in steps.iter().enumerate() {
@@ -104,7 +104,7 @@ fn name_and_options(step: &Step) -> String {
     shell::quote(&step.name) + &options(step)
 }
 
-/// Each with a blank in front.
+/// The step's options, each preceded by a space.
 fn options(step: &Step) -> String {
     let mut words = String::new();
     words.extend(step.allow_failure.then_some(" _allow"));
