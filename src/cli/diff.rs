@@ -12,6 +12,7 @@ use anstream::{AutoStream, ColorChoice};
 use self::side::side;
 use super::console::{Console, Status, read_input, with_environment};
 use super::output;
+use crate::base::diagnostic::Code;
 use crate::inspect::difference;
 use crate::model::options::Options;
 use crate::{compile, project};
@@ -40,7 +41,9 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(args: Args, console: &Console) -> Status {
-    let options = with_environment(args.options);
+    let mut options = with_environment(args.options);
+    // These notes say what `ucc check` leaves out. A comparison includes those parts.
+    options.allow.push(Code::NOT_CHECKED);
     let old = args.old.unwrap_or(project::FILE_NAME.into());
     match args.base {
         Some(_) if old == Path::new("-") => console.usage("standard input has no git revision"),

@@ -125,3 +125,20 @@ fn only_ucc_s_own_step_equals_the_key_packages() {
     let step = "preKubeadmCommands: [{name: packages, run: rm -rf /srv; dnf -y install jq}]";
     difference(config("packages: [jq]"), step, &["--os", "rocky-9"]);
 }
+
+#[test]
+fn the_sections_of_a_machine_config_outside_its_ignition_config_are_compared() {
+    let butane = |role: &str, argument: &str| {
+        format!(
+            "variant: openshift\nversion: 4.14.0\nopenshift: {{kernel_arguments: [{argument}]}}\n\
+             metadata: {{name: a, labels: {{machineconfiguration.openshift.io/role: {role}}}}}\n"
+        )
+    };
+    let old = butane("worker", "quiet");
+    let same = diff(&old, &old, &[]);
+    assert_eq!((same.status, same.stderr.as_str()), (0, ""));
+    let shown = difference(&old, butane("worker", "nosmt"), &[]);
+    assert!(shown.contains("+++ new: setting openshift") && shown.contains("nosmt"), "{shown}");
+    let shown = difference(&old, butane("master", "quiet"), &[]);
+    assert!(shown.contains("+++ new: setting metadata") && shown.contains("master"), "{shown}");
+}
