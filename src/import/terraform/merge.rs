@@ -106,8 +106,8 @@ impl Merger<'_> {
         cx: Option<&mut Context>,
     ) -> Option<Element> {
         let (template, rendering) = (self.template, self.template.render(scenario, is_marked));
-        // A directive may leave nothing. Without one, it is the file that is empty.
-        if rendering.text.trim().is_empty() && !template.directives.is_empty() {
+        // One branch may leave nothing, although another has text.
+        if rendering.text.trim().is_empty() {
             return Some(Element::new(Kind::Map, "", Vec::new()));
         }
         let (name, path) = (self.input.name.clone(), self.input.path.clone());

@@ -66,6 +66,12 @@ pub(super) fn warn_if_likely(input: &Input, cx: &mut Context) {
 pub(super) fn to_spec(input: &Input, import: Import, cx: &mut Context) -> Option<Node> {
     let file = cx.add_text(&input.name, input.path.as_deref(), &input.bytes)?;
     let template = &parse::parse(file, cx)?;
+    if template.is_blank() {
+        let place = template.directives.first().map_or(0..0, |it| it.place.clone());
+        let message = "this template always renders to an empty file";
+        let error = Diagnostic::error(Code::NOT_IMPORTABLE, Span::new(file, place), message);
+        return cx.fail(error.help("name the template that holds the user-data"));
+    }
     let mut merger =
         Merger { input, import, template, file, in_words: BTreeSet::new(), goes_on: false };
     let merged = merger.merge(cx)?;

@@ -202,9 +202,6 @@ impl Rendering {
 
     /// The place in the template of what starts at `range`, as far as the end of its piece.
     pub fn locate(&self, range: Range<usize>) -> Option<Range<usize>> {
-        if self.places.is_empty() {
-            return Some(0..0);
-        }
         let index = self.places.partition_point(|it| it.0 <= range.start).checked_sub(1)?;
         let (start, place, is_literal) = self.places[index].clone();
         let inside = |offset: usize| place.end.min(place.start + offset - start);
@@ -213,6 +210,16 @@ impl Rendering {
 }
 
 impl Template {
+    /// Whether it renders to nothing but whitespace, whichever branches are taken.
+    pub fn is_blank(&self) -> bool {
+        let branches = self.directives.iter().flat_map(|it| it.body.iter().chain(&it.otherwise));
+        self.pieces.iter().chain(branches).all(|piece| match piece {
+            Piece::Text(text, _) => text.trim().is_empty(),
+            Piece::Value(_) => false,
+            Piece::Directive(_) => true,
+        })
+    }
+
     /// The scenario in which `directive` is reached, with this `count`, and `others` elsewhere.
     pub fn scenario(&self, directive: usize, count: usize, others: usize) -> Scenario {
         let mut scenario = vec![others; self.directives.len()];

@@ -291,3 +291,17 @@ fn an_empty_template_is_refused_as_any_empty_file_is() {
         assert!(!error.contains("${ }"), "{error}");
     }
 }
+
+#[test]
+fn a_template_of_only_empty_directives_is_refused() {
+    for template in [
+        "%{ if a }%{ endif }",
+        "%{ for a in b }\n%{ if a } %{ else }\n%{ endif }%{ endfor }\n",
+        "${a ? \"\" : \" \"}",
+    ] {
+        let error = import(template).refused("not-importable");
+        assert!(error.contains("empty") && error.contains("a.tftpl:1:"), "{error}");
+    }
+    let spec = import("%{ if a }%{ else }#cloud-config\nruncmd: [ls]\n%{ endif }").text();
+    assert!(spec.contains("when: not a"), "{spec}");
+}
