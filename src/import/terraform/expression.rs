@@ -11,7 +11,12 @@ use hcl_edit::expr::{
 use hcl_edit::template::Element;
 
 use super::formula::{Formula, Level};
+use crate::base::diagnostic::grouped;
+use crate::base::limits;
 use crate::model::spec::VariableType as Type;
+
+/// The most spaces that `indent` may add.
+const MOST_INDENT: usize = 1_000;
 
 /// Names that mean something else in a spec's expressions.
 const RESERVED: &str =
@@ -79,6 +84,24 @@ pub(super) fn place(expression: &Expression) -> Range<usize> {
 pub(super) fn identifier(name: &str) -> String {
     let name = name.replace(|c: char| !c.is_ascii_alphanumeric(), "_");
     if RESERVED.split(' ').any(|it| it == name) { name + "_" } else { name }
+}
+
+/// The first argument of `indent`.
+pub(super) fn indent_width(width: &Expression) -> Result<usize, Refusal> {
+    let number = width.as_number().and_then(|it| usize::try_from(it.as_u64()?).ok());
+    number.filter(|it| *it <= MOST_INDENT).ok_or_else(|| {
+        let what = format!("a width that is not a number from 0 to {}", grouped(MOST_INDENT));
+        (what, place(width))
+    })
+}
+
+/// Accepts an argument that the translation writes twice, unless no spec could hold it. Without a
+/// limit, each level of nested calls would double the text.
+fn repeatable(formula: Formula, argument: &Expression) -> Result<Formula, Refusal> {
+    match formula.text.len() <= limits::TAG_BYTES {
+        true => Ok(formula),
+        false => Err(("an argument of this length".into(), place(argument))),
+    }
 }
 
 impl Translator {
@@ -299,9 +322,7 @@ impl Translator {
                 let separator = self.translate(separator)?.text;
                 self.translate(text)?.filter(&format!("split({separator}) | list"))
             }
-            ("indent", [Expression::Number(width), text]) => {
-                self.translate(text)?.indented(width.as_u64().unwrap_or(0) as usize)
-            }
+            ("indent", [width, text]) => self.translate(text)?.indented(indent_width(width)?),
             // Between slashes, the text to look for is a regular expression.
             ("replace", [text, Expression::String(old), new])
                 if old.len() < 2 || !old.starts_with('/') || !old.ends_with('/') =>
@@ -335,7 +356,7 @@ impl Translator {
                 self.translate(first)?.filter(&format!("default({default})"))
             }
             ("element", [list, index]) => {
-                let list = self.typed(list, Type::List)?.at(Level::Atom);
+                let list = repeatable(self.typed(list, Type::List)?, list)?.at(Level::Atom);
                 let index = self.typed(index, Type::Int)?.at(Level::Product);
                 Formula::new(format!("{list}[{index} % ({list} | length)]"), Level::Atom)
             }
@@ -346,7 +367,7 @@ impl Translator {
             }
             ("coalesce", [first, second]) => {
                 self.usage(first).into_iter().for_each(|usage| usage.may_be_null = true);
-                let first = self.translate(first)?;
+                let first = repeatable(self.translate(first)?, first)?;
                 let is_set = test(format!("{} != ''", first.at(Level::Sum)));
                 Formula::choice(&is_set, &first, &self.translate(second)?)
             }

@@ -57,7 +57,7 @@ impl Formula {
     pub fn indented(&self, width: usize) -> Self {
         match width {
             0 => self.clone(),
-            _ => self.filter(&format!(r"replace('\n', '\n{:width$}')", "")),
+            _ => self.filter(&format!(r"replace('\n', '\n{}')", " ".repeat(width))),
         }
     }
 

@@ -6,7 +6,7 @@ use hcl_edit::Span as _;
 use hcl_edit::expr::{Conditional, Expression};
 use hcl_edit::template::{self as hcl, Element, ForDirective, IfDirective};
 
-use super::expression::{Refusal, Translator, identifier, place};
+use super::expression::{Refusal, Translator, identifier, indent_width, place};
 use super::formula::{Formula, Level, loop_variable};
 use super::template::{Branch, Directive, Form, Guard, Piece, Repetition, Template, Value, Words};
 use crate::base::context::Context;
@@ -18,8 +18,6 @@ use crate::model::spec::VariableType as Type;
 const DIRECTIVES: usize = 200;
 /// A placeholder has four digits.
 const VALUES: usize = 10_000;
-/// Blanks that `indent` may add.
-const WIDEST: u64 = 1_000;
 
 // The keys of cloud-config and Butane whose values are not text.
 const FLAG_KEYS: &str = "append defer enabled hard lock_passwd mask no_create_home overwrite resize \
@@ -278,10 +276,10 @@ impl<'a> Reader<'a> {
                     self.translator.translate(inner),
                 )
             }
-            (Some("indent"), [Expression::Number(width), inner]) => {
-                let width = width.as_u64().unwrap_or(0).min(WIDEST) as usize;
-                (Form::Indented(width), self.translator.translate(inner))
-            }
+            (Some("indent"), [width, inner]) => match indent_width(width) {
+                Ok(width) => (Form::Indented(width), self.translator.translate(inner)),
+                Err(refusal) => (Form::Word, Err(refusal)),
+            },
             (Some("yamlencode"), _) => (Form::Indented(0), self.translator.translate(expression)),
             _ => match expression {
                 Expression::Conditional(it)

@@ -252,7 +252,7 @@ impl Template {
             |mark: &Range<usize>| text[mark.end..].bytes().take_while(|it| *it == b' ').count();
         let width = marks.iter().map(blanks).min().unwrap_or(0);
         for mark in marks.iter().filter(|_| (1..marks.len()).contains(&at_start)) {
-            let moved = format!("{:width$}{}", "", &text[mark.clone()]);
+            let moved = " ".repeat(width) + &text[mark.clone()];
             text.replace_range(mark.start..mark.end + width, &moved);
         }
     }

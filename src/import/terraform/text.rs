@@ -7,6 +7,7 @@ use std::ops::Range;
 use super::formula::{Formula, LOOP_MARK, Level, loop_variable};
 use super::template::{Branch, Form, Guard, Role, Template, Value, Words};
 use super::weave::{Element, Kind, runs};
+use crate::base::limits;
 use crate::base::source::Span;
 pub(super) use crate::frontend::expand::quoting::Language;
 use crate::import::write::escape;
@@ -55,14 +56,19 @@ impl TextWriter<'_> {
     fn bound(&self, formula: &Formula, place: &Range<usize>) -> Result<Formula, Failure> {
         let bind = |text: String, (mark, name): &(String, String)| text.replace(mark, name);
         let text = self.scope.iter().fold(formula.text.clone(), bind);
-        match text.contains(LOOP_MARK) {
-            true => Err((
-                "the variable of an outer loop inside an inner one that repeats entries",
-                "flatten the two collections into one where `templatefile` is called",
-                place.clone(),
-            )),
-            false => Ok(Formula::new(text, formula.level)),
+        if text.contains(LOOP_MARK) {
+            let what = "the variable of an outer loop inside an inner one that repeats entries";
+            let help = "flatten the two collections into one where `templatefile` is called";
+            return Err((what, help, place.clone()));
         }
+        // The item of an indexed loop is written as `collection[index]`, which can multiply the
+        // text with each nested loop.
+        if text.len() > formula.text.len() + limits::TAG_BYTES {
+            let what = "a loop variable that stands for an expression of this length";
+            let help = "work the collection out where `templatefile` is called";
+            return Err((what, help, place.clone()));
+        }
+        Ok(Formula::new(text, formula.level))
     }
 
     pub fn collection(&self, directive: usize) -> Result<Formula, Failure> {

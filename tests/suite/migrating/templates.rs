@@ -305,3 +305,23 @@ fn a_template_of_only_empty_directives_is_refused() {
     let spec = import("%{ if a }%{ else }#cloud-config\nruncmd: [ls]\n%{ endif }").text();
     assert!(spec.contains("when: not a"), "{spec}");
 }
+
+#[test]
+fn indentation_and_nesting_are_bounded() {
+    let script = |body: &str| import(format!("#!/bin/sh\necho {body}\n"));
+    for width in ["70000", "1001", "-2", "1.5", "n"] {
+        for call in [format!("indent({width}, a)"), format!("upper(indent({width}, a))")] {
+            let error = script(&format!("${{{call}}}")).refused("not-importable");
+            assert!(error.contains("from 0 to 1,000"), "{error}");
+        }
+    }
+    let blanks = " ".repeat(70_000);
+    script(&format!("a\n%{{ if a }}{blanks}b%{{ endif }}{blanks}c")).bytes();
+
+    let nested = |start: &str, end: &str| format!("${{{}a{}}}", start.repeat(30), end.repeat(30));
+    let loops = "%{ for i, a in concat(a, a) }".repeat(30) + "${a}" + &"%{ endfor }".repeat(30);
+    for body in [nested("coalesce(", ", b)"), nested("element(", ", 0)"), loops] {
+        let error = script(&body).refused("not-importable");
+        assert!(error.contains("of this length"), "{error}");
+    }
+}
