@@ -35,12 +35,9 @@ pub(super) fn of_runcmd(steps: &[Step]) -> Vec<Node> {
 /// A step of user-data that ucc wrote, with its options.
 pub(super) fn own(step: &Step) -> Node {
     let span = step.name.span;
-    // Steps get new numbers, and a wait needs the name as it is.
-    let is_numbered = !step.background
-        && step.name.rsplit_once('-').is_some_and(|(list, number)| {
-            ["pre", "post", "install"].iter().any(|it| list.starts_with(it))
-                && number.parse::<f32>().is_ok()
-        });
+    // The build numbers unnamed steps again. A background step keeps its name, since a wait may
+    // refer to it.
+    let is_numbered = !step.background && is_generated_name(&step.name);
     let action = match &step.action {
         Action::Run(command) => ("run", node(command)),
         Action::Parallel(members) => ("parallel", list(span, members.iter().map(own))),
@@ -63,6 +60,15 @@ pub(super) fn own(step: &Step) -> Node {
         [only] if only.key.value == "run" => only.value.clone(),
         _ => keys,
     }
+}
+
+/// Whether `name` is one that a build gives to an unnamed step, such as `pre-2`, or `pre-2-1` for a
+/// member of a parallel step.
+fn is_generated_name(name: &str) -> bool {
+    name.split_once('-').is_some_and(|(list, numbers)| {
+        ["pre", "post", "install"].contains(&list)
+            && numbers.split('-').all(|number| number.parse::<u32>().is_ok())
+    })
 }
 
 fn env(step: &Step) -> Node {

@@ -251,8 +251,12 @@ fn make_names_unique(parts: &mut [Node]) {
     let mut names = BTreeSet::new();
     for (index, part) in parts.iter_mut().enumerate() {
         let name = str_at(part, "name").unwrap_or_default().to_owned();
-        if !names.insert(name.clone()) {
-            part.set("name", Node::text(format!("{name}-{}", index + 1), part.span));
+        let mut unique = name.clone();
+        while !names.insert(unique.clone()) {
+            unique += &format!("-{}", index + 1);
+        }
+        if unique != name {
+            part.set("name", Node::text(unique, part.span));
         }
     }
 }

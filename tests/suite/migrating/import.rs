@@ -246,3 +246,23 @@ fn an_ignition_config_is_for_the_system_that_can_take_its_files() {
     let expected = json!({"apiVersion": "ucc/v1", "format": "ignition", "files": [{"path": "/etc/a", "content": "a"}]});
     assert_eq!(imported(&config("/etc/a"), &[]), expected);
 }
+
+#[test]
+fn only_the_step_names_that_a_build_generates_are_left_out() {
+    let steps = json!([
+        {"name": "postgres-16", "run": "echo a"},
+        {"name": "install-java-21", "run": "echo b"},
+        "echo c",
+        {"parallel": ["echo d", "echo e"]},
+    ]);
+    let built = Project::spec(json!({"preKubeadmCommands": steps}).to_string()).build(&[]).bytes();
+    assert_eq!(imported(&Project::spec(built), &[])["preKubeadmCommands"], steps);
+}
+
+#[test]
+fn a_renamed_part_does_not_take_the_name_of_another() {
+    let parts = ["a", "a-3", "a"].map(|name| (name, "text/cloud-boothook", "#!/bin/sh\necho a"));
+    let spec = imported(&Project::spec(mime(&parts)), &[]);
+    let names = [0, 1, 2].map(|at| spec["additionalUserData"][at]["name"].as_str().unwrap());
+    assert_eq!(names, ["a", "a-3", "a-3-3"]);
+}
