@@ -1,11 +1,12 @@
 //! `ucc build`
 
+mod all;
+
 use std::io::{self, IsTerminal};
 use std::path::{Path, PathBuf};
 
 use super::console::{Console, Status, read_input, with_environment};
 use super::output::{self, Draft};
-use super::targets;
 use crate::base::codec;
 use crate::base::diagnostic::{Code, Diagnostic};
 use crate::base::source::Span;
@@ -40,12 +41,14 @@ pub(super) struct Args {
 pub(super) fn run(args: Args, console: &Console) -> Status {
     let options = with_environment(args.options);
     if let Some(out_dir) = &args.out_dir {
-        return targets::build_all(args.spec.as_deref(), out_dir, args.base64, &options, console);
+        return all::run(args.spec.as_deref(), out_dir, args.base64, &options, console);
     }
     if options.offload_url.is_some() && options.offload.is_none() {
         return console.usage("--offload-url needs --offload FILE, to write the payload to");
     }
-    if args.output.is_some() && args.output == options.offload {
+    if let Some((user_data, payload)) = args.output.as_ref().zip(options.offload.as_ref())
+        && output::destination(user_data) == output::destination(payload)
+    {
         return console.usage("--output and --offload name one file, which cannot hold both");
     }
     console.run(&options, |cx| {

@@ -146,6 +146,15 @@ fn links(path: &Path) -> impl Iterator<Item = PathBuf> {
     std::iter::successors(Some(path.to_owned()), follow).take(MOST_LINKS)
 }
 
+/// The file that a write to `path` reaches, however `path` is spelt. It need not exist yet.
+pub(super) fn destination(path: &Path) -> PathBuf {
+    let last = links(path).last().unwrap_or_else(|| path.to_owned());
+    match fs::canonicalize(folder_of(&last)).ok().zip(last.file_name()) {
+        Some((folder, name)) => folder.join(name),
+        None => last,
+    }
+}
+
 /// The number of the open descriptor that `path` names, as `/dev/stdout` does through its links.
 fn descriptor(path: &Path) -> Option<String> {
     let own = fs::canonicalize("/dev/fd").ok()?;
@@ -163,6 +172,10 @@ pub(super) fn unwritable(path: &Path, error: &io::Error) -> Diagnostic {
     let message = format!("cannot write `{}`: {reason}", path.display());
     Diagnostic::error(Code::UNWRITABLE_FILE, Span::NONE, message)
         .help("check that the folder exists, that you may write to it, and that the disk has room")
+}
+
+pub(super) fn create_folder(path: &Path, cx: &mut Context) -> Option<()> {
+    fs::create_dir_all(path).map_or_else(|error| cx.fail(unwritable(path, &error)), Some)
 }
 
 /// Refuses to write over the spec, or any other text that the build has read.

@@ -8,60 +8,19 @@ use std::{fs, panic, thread};
 use indicatif::{ProgressBar, ProgressStyle};
 
 use super::console::{Console, Status, readable};
-use super::output;
-use crate::base::codec;
 use crate::base::context::Context;
 use crate::base::diagnostic::{Code, Diagnostic, grouped, quoted_list};
 use crate::base::source::Span;
 use crate::compile;
 use crate::frontend::detect::Kind;
 use crate::model::options::Options;
-use crate::project::{self, Job, Project};
+use crate::project::{self, Job};
 use crate::render::MessageFormat;
 
 /// That of a main thread, so that whatever builds alone also builds in a project.
 const STACK_BYTES: usize = 8 << 20;
 /// Targets named under one diagnostic. The rest are counted.
 const NAMES_SHOWN: usize = 8;
-
-/// `ucc build --all`. `options` are laid over those of each target.
-pub(super) fn build_all(
-    project: Option<&Path>,
-    out_dir: &Path,
-    base64: bool,
-    options: &Options,
-    console: &Console,
-) -> Status {
-    let mut cx = Context::new(options.policy());
-    let path = project.unwrap_or(Path::new(project::FILE_NAME));
-    let project = Project::load(path, options, &mut cx);
-    let Some(mut project) = project.filter(|_| create_folder(out_dir, &mut cx).is_some()) else {
-        return console.report(&cx);
-    };
-    share_values(&mut project.jobs, options);
-    let (status, built) = run(
-        &project.jobs,
-        |_| true,
-        console,
-        |job, cx| {
-            let (_, packed) = job.build(cx)?;
-            let destination = out_dir.join(&job.name);
-            let beside = destination.with_added_extension("offload");
-            let payload_path = job.options.offload.as_ref().unwrap_or(&beside);
-            let bytes = if base64 { codec::base64(&packed.bytes).into() } else { packed.bytes };
-            let payload = packed.offloaded.as_ref().map(|payload| (payload_path, payload));
-            let mut drafts = Vec::new();
-            for (path, bytes) in payload.into_iter().chain([(&destination, &bytes)]) {
-                output::refuse_own_input(path, cx)?;
-                drafts.push(output::Draft::prepare(path, bytes, true, cx)?);
-            }
-            drafts.into_iter().try_for_each(|draft| draft.commit(cx))
-        },
-    );
-    let (built, all) = (grouped(built.len()), grouped(project.jobs.len()));
-    console.say(&format!("{built} of {all} built into {}", out_dir.display()));
-    status
-}
 
 /// A project has its usual name, or else the key that no spec has.
 pub(super) fn is_project(path: &Path) -> bool {
@@ -86,10 +45,6 @@ pub(super) fn share_values(jobs: &mut [Job], options: &Options) {
     let specs = readable(jobs.iter().map(|job| &job.spec.value));
     let declared = compile::for_several(options.clone(), specs).declared_elsewhere;
     jobs.iter_mut().for_each(|job| job.options.declared_elsewhere = declared.clone());
-}
-
-pub(super) fn create_folder(path: &Path, cx: &mut Context) -> Option<()> {
-    fs::create_dir_all(path).map_or_else(|error| cx.fail(output::unwritable(path, &error)), Some)
 }
 
 /// Does `work` for each job, and then shows each diagnostic that `is_shown`, in the

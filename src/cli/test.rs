@@ -88,7 +88,7 @@ pub(super) fn run(args: Args, console: &Console) -> Status {
 fn update(path: &Path, text: &str, cx: &mut Context) -> Option<bool> {
     let is_outdated = golden::is_outdated(path, text, cx)?;
     if is_outdated {
-        targets::create_folder(folder_of(path), cx)?;
+        output::create_folder(folder_of(path), cx)?;
         output::write(path, text.as_bytes(), false, cx)?;
     }
     Some(is_outdated)

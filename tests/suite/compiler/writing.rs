@@ -78,3 +78,15 @@ fn a_value_of_the_environment_that_is_not_utf_8_is_an_error_where_it_is_used() {
     build("UCC_VAR_word", &["spec.yaml", "--set", "word=b"]).bytes();
     build("UNRELATED", &["spec.yaml"]).bytes();
 }
+
+#[test]
+fn the_payload_cannot_replace_its_stub_under_another_spelling() {
+    let project = Project::spec(SPEC).file("folder/other", "");
+    symlink("data", project.path("link")).unwrap();
+    for payload in ["./data", "folder/../data", "link"] {
+        let options = ["-o", "data", "--offload", payload, "--offload-url", "https://a.example/b"];
+        let run = project.build(&options);
+        assert!(run.status == 2 && run.stderr.contains("name one file"), "{}", run.stderr);
+        assert!(!project.path("data").exists());
+    }
+}

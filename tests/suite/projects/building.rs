@@ -213,3 +213,17 @@ fn an_offloaded_payload_lies_beside_its_stub() {
     let full = fs::read(project.path("full")).unwrap();
     assert_eq!(built(&project, &[]), [("spec".into(), stub), ("spec.offload".into(), full)].into());
 }
+
+#[test]
+fn a_payload_and_user_data_cannot_share_a_file() {
+    let offloaded = "spec: spec.yaml, offloadUrl: 'https://files.example/{name}'";
+    for targets in [
+        format!("{{{offloaded}, offload: './out/{{name}}'}}"),
+        format!("{{{offloaded}}}, {{spec: spec.yaml, name: spec.offload}}"),
+    ] {
+        let project = project(format!("targets: [{targets}]"));
+        let error = build_all(&project, &[]).refused("unwritable-file");
+        assert!(error.contains("the payload of `spec`"), "{error}");
+        assert!(outputs(&project).is_empty());
+    }
+}
