@@ -34,8 +34,11 @@ pub(super) struct Args {
 
 pub(super) fn run(args: Args, console: &Console) -> Status {
     let mut options = with_environment(args.options);
-    if args.files.len() > 1 {
-        options = compile::for_several(options, readable(&args.files));
+    let folders: Vec<_> = args.files.iter().filter(|path| path.is_dir()).collect();
+    if args.files.len() > 1 || !folders.is_empty() {
+        let found = folders.iter().flat_map(|path| folder::find(path, &mut Context::default()));
+        let inputs = readable(&args.files).chain(found.map(|(input, _)| input));
+        options = compile::for_several(options, inputs);
     }
     let files_dir = args.files_dir.as_deref();
     let checker = Checker { files_dir, options: &options, console, is_found: false };
@@ -45,7 +48,7 @@ pub(super) fn run(args: Args, console: &Console) -> Status {
             if path.is_dir() { checker.folder(path) } else { (checker.path(path), 1) };
         (status, count) = (status.and(own), count + files);
     }
-    if args.files.iter().any(|path| path.is_dir()) {
+    if !folders.is_empty() {
         let counted = |count: usize, noun: &str| {
             format!("{} {noun}{}", grouped(count), if count == 1 { "" } else { "s" })
         };

@@ -86,3 +86,13 @@ fn a_butane_config_is_found_with_a_comment_after_its_variant() {
     let project = Project::new().file("node.yaml", "variant: fcos # stable\nversion: 1.5.0\n");
     assert_eq!(project.ucc(["check", "."]).stderr, "1 file: 0 errors, 0 warnings\n");
 }
+
+#[test]
+fn a_value_need_suit_only_one_spec_of_a_folder() {
+    let project = Project::new()
+        .file("specs/a.yaml", "vars: {x: {}}\nfiles: [{path: /etc/a, content: '${{ x }}'}]")
+        .file("specs/b.yaml", "files: [{path: /etc/b, content: b}]");
+    let run = project.ucc(["check", "specs", "--set", "x=1"]);
+    assert_eq!((run.status, run.stderr.as_str()), (0, "2 files: 0 errors, 0 warnings\n"));
+    project.ucc(["check", "specs", "--set", "x=1", "--set", "y=1"]).refused("unknown-variable");
+}
