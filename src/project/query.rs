@@ -40,6 +40,11 @@ impl Query {
         for (name, value) in query.into_iter().filter(|(_, value)| !value.is_null() && value != "")
         {
             match OWN_KEYS.iter().find(|key| is_spelling(&name, key)) {
+                Some(key) if own.contains_key(*key) => {
+                    let message = format!("`{key}` is given twice");
+                    let error = Diagnostic::error(Code::DUPLICATE_KEY, Span::NONE, message);
+                    cx.report(error.help("remove one of its spellings"));
+                }
                 Some(key) => drop(own.insert(key.to_string(), value)),
                 None => entries.extend(option(&name, &value, cx)),
             }

@@ -158,3 +158,10 @@ fn the_image_is_the_users_catalogs_or_else_the_stock_one() {
     assert_eq!(image("os: debian-12\ncatalog: catalog.yaml"), "ami-own");
     assert!(image("{}").as_str().unwrap().contains("/ubuntu/server/24.04/"));
 }
+
+#[test]
+fn two_spellings_of_one_key_are_refused() {
+    let query = json!({"spec": "spec.yaml", "secret_vars": "{}", "secretVars": "{}"});
+    let error = ask(&with_content("a"), query).refused("duplicate-key");
+    assert!(error.contains("`secret_vars` is given twice"), "{error}");
+}
