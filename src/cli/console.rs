@@ -10,6 +10,7 @@ use anstream::{AutoStream, ColorChoice};
 use crate::base::context::Context;
 use crate::base::diagnostic::{Code, Diagnostic, Severity};
 use crate::base::source::streams::{self, STDIN};
+use crate::base::source::text::printable;
 use crate::base::source::{Input, Span};
 use crate::model::options::Options;
 use crate::render::{self, MessageFormat};
@@ -100,10 +101,11 @@ impl Console {
         Status::of(cx)
     }
 
-    /// Tells the user what was done. JSON readers expect diagnostics alone, so they hear nothing.
+    /// Prints a line of progress, with the control characters of any name in it escaped. JSON and
+    /// SARIF get none, since their readers expect only diagnostics.
     pub fn say(&self, line: &str) {
         if !matches!(self.format, MessageFormat::Json | MessageFormat::Sarif) {
-            let _ = writeln!(anstream::stderr(), "{line}");
+            let _ = writeln!(anstream::stderr(), "{}", printable(line));
         }
     }
 

@@ -62,7 +62,7 @@ fn is_spec(input: &Input, console: &Console) -> bool {
     let keys: Vec<_> = documents.iter().flat_map(|it| it.entries()).map(|it| &*it.key).collect();
     let is_shared = |key: &&String| SHARED_KEYS.contains(&key.as_str());
     if !keys.is_empty() && keys.iter().all(is_shared) {
-        let name = text::printable(&input.name);
+        let name = &input.name;
         console.say(&format!(
             "{name} is read as a spec. As user-data it lacks `#cloud-config`, and would do nothing"
         ));

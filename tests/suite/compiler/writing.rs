@@ -90,3 +90,9 @@ fn the_payload_cannot_replace_its_stub_under_another_spelling() {
         assert!(!project.path("data").exists());
     }
 }
+
+#[test]
+fn a_line_of_progress_sends_no_escape_code_of_a_name_to_the_terminal() {
+    let run = Project::new().env("CLICOLOR_FORCE", "1").ucc(["init", "a\x1b[31m.yaml"]);
+    assert!(run.stderr.starts_with("wrote ") && !run.stderr.contains('\x1b'), "{}", run.stderr);
+}
