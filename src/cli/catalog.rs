@@ -8,6 +8,7 @@ use super::console::{Console, Status};
 use super::output;
 use crate::base::context::Context;
 use crate::base::source::{Span, text};
+use crate::inspect;
 use crate::kubernetes::catalog::{self, Found, Query};
 use crate::kubernetes::kubeadm;
 use crate::model::options::{Options, parse};
@@ -155,17 +156,7 @@ fn lines(found: &Found, cx: &Context) -> String {
 }
 
 fn table(all: &[Found], cx: &Context) -> String {
-    let mut rows = vec![HEADINGS.map(str::to_uppercase)];
-    rows.extend(all.iter().map(|found| cells(found, cx)));
-    let widths: [usize; 6] = std::array::from_fn(|column| {
-        rows.iter().map(|row| row[column].chars().count()).max().unwrap_or_default()
-    });
-    let line = |row: &[String; 6]| {
-        let padded = row
-            .iter()
-            .zip(widths)
-            .map(|(cell, width)| cell.clone() + &" ".repeat(width + 2 - cell.chars().count()));
-        padded.collect::<String>().trim_end().to_owned() + "\n"
-    };
-    rows.iter().map(line).collect()
+    let mut rows = vec![HEADINGS.map(str::to_uppercase).to_vec()];
+    rows.extend(all.iter().map(|found| cells(found, cx).to_vec()));
+    inspect::table("", rows)
 }

@@ -5,10 +5,10 @@ mod folder;
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use super::console::{Console, Status, read_input, readable, with_environment};
+use super::console::{Console, Status, counted, read_input, readable, with_environment};
 use super::targets;
 use crate::base::context::Context;
-use crate::base::diagnostic::{Code, Diagnostic, Severity, grouped};
+use crate::base::diagnostic::{Code, Diagnostic, Severity};
 use crate::base::source::{Input, Span};
 use crate::frontend::detect::Kind;
 use crate::model::options::Options;
@@ -49,9 +49,6 @@ pub(super) fn run(args: Args, console: &Console) -> Status {
         (status, count) = (status.and(own), count + files);
     }
     if !folders.is_empty() {
-        let counted = |count: usize, noun: &str| {
-            format!("{} {noun}{}", grouped(count), if count == 1 { "" } else { "s" })
-        };
         let [errors, warnings] = [Severity::Error, Severity::Warning]
             .map(|severity| counted(console.count(severity), severity.name()));
         console.say(&format!("{}: {errors}, {warnings}", counted(count, "file")));

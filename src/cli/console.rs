@@ -8,7 +8,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use anstream::{AutoStream, ColorChoice};
 
 use crate::base::context::Context;
-use crate::base::diagnostic::{Code, Diagnostic, Severity};
+use crate::base::diagnostic::{Code, Diagnostic, Severity, grouped};
 use crate::base::source::streams::{self, STDIN};
 use crate::base::source::text::printable;
 use crate::base::source::{Input, Span};
@@ -121,6 +121,11 @@ impl Console {
         }
         Status::Usage
     }
+}
+
+/// Such as `1 file` or `1,200 files`.
+pub(super) fn counted(count: usize, noun: &str) -> String {
+    format!("{} {noun}{}", grouped(count), if count == 1 { "" } else { "s" })
 }
 
 /// Reads the file or the stream that an argument names. `-` is standard input.

@@ -4,7 +4,7 @@ mod extract;
 
 use std::path::PathBuf;
 
-use super::console::{Console, Status, read_input, with_environment};
+use super::console::{Console, Status, counted, read_input, with_environment};
 use super::output;
 use crate::base::source::{FileId, Input, text};
 use crate::frontend::detect::Kind;
@@ -47,8 +47,7 @@ pub(super) fn run(args: Args, console: &Console) -> Status {
         };
         if let Some(folder) = &args.extract {
             let count = extract::extract(&decoded, folder, cx)?;
-            let files = if count == 1 { "file" } else { "files" };
-            console.say(&format!("wrote {count} {files} below {}", folder.display()));
+            console.say(&format!("wrote {} below {}", counted(count, "file"), folder.display()));
         }
         let write = if args.json { report::json } else { report::text };
         output::print(write(&input, &decoded, cx), cx)

@@ -70,7 +70,5 @@ pub(super) fn completions(args: CompletionsArgs, console: &Console) -> Status {
 pub(super) fn manual(args: ManualArgs, console: &Console) -> Status {
     let written = std::fs::create_dir_all(&args.dir)
         .and_then(|()| clap_mangen::generate_to(Cli::command(), &args.dir));
-    console.run(&Options::default(), |cx| {
-        written.map_or_else(|error| cx.fail(output::unwritable(&args.dir, &error)), Some)
-    })
+    console.run(&Options::default(), |cx| output::or_report(written, &args.dir, cx))
 }

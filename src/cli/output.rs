@@ -11,6 +11,9 @@ use crate::base::diagnostic::{Code, Diagnostic};
 use crate::base::source::Span;
 use crate::base::source::files::folder_of;
 
+/// The most symbolic links that one path may lead through, as on Linux.
+pub(super) const MOST_LINKS: usize = 40;
+
 /// Writes to standard output. A reader that has seen enough and closed the pipe is no error.
 pub(super) fn print(bytes: impl AsRef<[u8]>, cx: &mut Context) -> Option<()> {
     let mut stdout = io::stdout().lock();
@@ -56,10 +59,8 @@ impl<'a> Draft<'a> {
         is_private: bool,
         cx: &mut Context,
     ) -> Option<Self> {
-        match way(path, bytes, is_private) {
-            Ok(way) => Some(Self { path, bytes, way }),
-            Err(error) => cx.fail(unwritable(path, &error)),
-        }
+        let way = or_report(way(path, bytes, is_private), path, cx)?;
+        Some(Self { path, bytes, way })
     }
 
     pub fn commit(self, cx: &mut Context) -> Option<()> {
@@ -79,7 +80,7 @@ impl<'a> Draft<'a> {
                 result => result.map(drop),
             },
         };
-        written.map_or_else(|error| cx.fail(unwritable(path, &error)), Some)
+        or_report(written, path, cx)
     }
 }
 
@@ -141,7 +142,6 @@ fn temporary(
 
 /// `path`, and each path that it leads to through links. The last need not exist.
 fn links(path: &Path) -> impl Iterator<Item = PathBuf> {
-    const MOST_LINKS: usize = 40;
     let follow = |link: &PathBuf| Some(folder_of(link).join(fs::read_link(link).ok()?));
     std::iter::successors(Some(path.to_owned()), follow).take(MOST_LINKS)
 }
@@ -163,6 +163,11 @@ fn descriptor(path: &Path) -> Option<String> {
     Some(found.file_name()?.to_str()?.to_owned())
 }
 
+/// Reports a failure to write `path`.
+pub(super) fn or_report<T>(result: io::Result<T>, path: &Path, cx: &mut Context) -> Option<T> {
+    result.map_or_else(|error| cx.fail(unwritable(path, &error)), Some)
+}
+
 pub(super) fn unwritable(path: &Path, error: &io::Error) -> Diagnostic {
     let reason = match error.kind() {
         io::ErrorKind::NotFound => "its folder does not exist".to_owned(),
@@ -175,7 +180,15 @@ pub(super) fn unwritable(path: &Path, error: &io::Error) -> Diagnostic {
 }
 
 pub(super) fn create_folder(path: &Path, cx: &mut Context) -> Option<()> {
-    fs::create_dir_all(path).map_or_else(|error| cx.fail(unwritable(path, &error)), Some)
+    or_report(fs::create_dir_all(path), path, cx)
+}
+
+/// Creates a folder for secrets, which only its owner can read, and any missing parents.
+pub(super) fn create_private_folder(path: &Path) -> io::Result<()> {
+    let mut builder = fs::DirBuilder::new();
+    #[cfg(unix)]
+    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
+    builder.recursive(true).create(path)
 }
 
 /// Refuses to write over the spec, or any other text that the build has read.

@@ -7,7 +7,7 @@ use std::time::SystemTime;
 
 use super::console::{Console, Status};
 use super::options::one_of;
-use super::output::{self, unwritable};
+use super::output::{self, create_private_folder, unwritable};
 use crate::base::context::Context;
 use crate::base::diagnostic::{Code, Diagnostic};
 use crate::base::source::Span;
@@ -84,12 +84,12 @@ fn expect_room(folder: &Path, cx: &mut Context) -> Option<()> {
 
 /// Fills a draft and moves it into place, so that a failed write leaves no half set of keys.
 fn write(folder: &Path, files: &[(String, String)]) -> io::Result<()> {
-    create_folders(folder)?;
+    create_private_folder(folder)?;
     let draft = tempfile::Builder::new().prefix(".ucc").tempdir_in(folder)?;
     let ignore = (".gitignore".to_owned(), "*\n".to_owned());
     for (name, text) in files.iter().chain([&ignore]) {
         let path = draft.path().join(name);
-        create_folders(folder_of(&path))?;
+        create_private_folder(folder_of(&path))?;
         let mut options = fs::OpenOptions::new();
         #[cfg(unix)]
         std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
@@ -103,11 +103,4 @@ fn write(folder: &Path, files: &[(String, String)]) -> io::Result<()> {
         fs::rename(entry.path(), folder.join(entry.file_name()))?;
     }
     Ok(())
-}
-
-fn create_folders(path: &Path) -> io::Result<()> {
-    let mut folders = fs::DirBuilder::new();
-    #[cfg(unix)]
-    std::os::unix::fs::DirBuilderExt::mode(&mut folders, 0o700);
-    folders.recursive(true).create(path)
 }

@@ -6,6 +6,7 @@ use super::console::{Console, Status};
 use super::output;
 use crate::base::diagnostic::{Code, Diagnostic};
 use crate::base::source::Span;
+use crate::base::source::files::folder_of;
 use crate::frontend::schema;
 use crate::model::options::Options;
 use crate::syntax::shell;
@@ -32,9 +33,7 @@ pub(super) fn run(args: Args, console: &Console) -> Status {
             let error = Diagnostic::error(Code::UNWRITABLE_FILE, Span::NONE, message);
             return cx.fail(error.help("name another file, as in `ucc init worker.yaml`"));
         }
-        if let Some(Err(error)) = path.parent().map(std::fs::create_dir_all) {
-            return cx.fail(output::unwritable(&path, &error));
-        }
+        output::or_report(std::fs::create_dir_all(folder_of(&path)), &path, cx)?;
         let schema = format!("{:#}\n", schema::of_spec());
         output::write(&path.with_file_name(SCHEMA_NAME), schema.as_bytes(), false, cx)?;
         output::write(&path, STARTER.as_bytes(), false, cx)?;

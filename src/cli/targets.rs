@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::{fs, panic, thread};
+use std::{panic, thread};
 
 use indicatif::{ProgressBar, ProgressStyle};
 
@@ -11,6 +11,7 @@ use super::console::{Console, Status, readable};
 use crate::base::context::Context;
 use crate::base::diagnostic::{Code, Diagnostic, grouped, quoted_list};
 use crate::base::source::Span;
+use crate::base::source::files::{Disk, Files};
 use crate::compile;
 use crate::frontend::detect::Kind;
 use crate::model::options::Options;
@@ -24,7 +25,7 @@ const NAMES_SHOWN: usize = 8;
 
 /// A project has its usual name, or else the key that no spec has.
 pub(super) fn is_project(path: &Path) -> bool {
-    let has_targets = || fs::read(path).is_ok_and(|bytes| Kind::of(&bytes) == Kind::Project);
+    let has_targets = || Disk.read(path).is_ok_and(|bytes| Kind::of(&bytes) == Kind::Project);
     path.is_dir() || path.ends_with(project::FILE_NAME) || path.is_file() && has_targets()
 }
 

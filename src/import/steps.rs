@@ -1,9 +1,9 @@
 //! Writes commands as steps that behave as the commands did.
 
 use crate::base::source::Span;
-use crate::consumer;
 use crate::frontend::from_machine::node;
 use crate::frontend::tree::{flag, list, map, text};
+use crate::inspect;
 use crate::model::machine::{Action, Step, VariableValue};
 use crate::syntax::shell;
 use crate::syntax::yaml::Node;
@@ -19,17 +19,12 @@ fn is_several(text: &str) -> bool {
 /// cloud-init runs them as one script without `set -e`. Entries that lean on one another stay one
 /// step, and a step of several commands turns `set -e` off.
 pub(super) fn of_runcmd(steps: &[Step]) -> Vec<Node> {
-    let mut written = Vec::new();
-    for run in steps.split_inclusive(|step| step.action == Action::Reboot) {
-        let texts: Vec<&str> = run.iter().filter_map(|step| Some(step.text()?.as_str())).collect();
-        for command in consumer::separable(&texts) {
-            let script =
-                if is_several(&command) { format!("set +e\n{command}\n") } else { command };
-            written.push(Node::text(script, Span::NONE));
-        }
-        written.extend(run.last().filter(|step| step.action == Action::Reboot).map(own));
-    }
-    written
+    let write = |step: &Step| match step.text() {
+        Some(text) if is_several(text) => Node::text(format!("set +e\n{text}\n"), Span::NONE),
+        Some(text) => Node::text(text.as_str(), Span::NONE),
+        None => own(step),
+    };
+    inspect::runcmd_steps(steps).iter().map(write).collect()
 }
 
 /// A step of user-data that ucc wrote, with its options.

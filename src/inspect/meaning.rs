@@ -31,7 +31,7 @@ pub(super) fn align(
         leftovers.retain(|entry| !is_blank(&entry.value));
     }
     if other.is_own && !own.is_own {
-        machine.steps = joined(&machine.steps);
+        machine.steps = runcmd_steps(&machine.steps);
     }
     if own.is_own && !other.is_own {
         let is_named =
@@ -69,8 +69,9 @@ fn ignition(key: &str, node: &mut Node, budget: &mut Budget) {
     }
 }
 
-/// The entries of `runcmd` as the steps that `ucc import` makes of them.
-fn joined(steps: &[Step]) -> Vec<Step> {
+/// The entries of `runcmd` as the steps that `ucc import` makes of them: entries that depend on one
+/// another are joined into one.
+pub(crate) fn runcmd_steps(steps: &[Step]) -> Vec<Step> {
     let mut joined = Vec::new();
     for run in steps.split_inclusive(|step| step.action == Action::Reboot) {
         let texts: Vec<&str> = run.iter().filter_map(|step| Some(step.text()?.as_str())).collect();

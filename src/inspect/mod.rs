@@ -7,10 +7,13 @@ mod items;
 mod meaning;
 mod recover;
 pub(crate) mod report;
+mod table;
 mod text;
 
 pub(crate) use compare::unified_diff;
 pub(crate) use items::final_files;
+pub(crate) use meaning::runcmd_steps;
+pub(crate) use table::table;
 
 use sha2::{Digest, Sha256};
 

@@ -5,6 +5,7 @@ use std::fmt::Write;
 use serde_json::{Value as Json, json};
 
 use super::items::{final_files, items, leftover_items};
+use super::table::table;
 use super::text::{add_keyed_secrets, is_hidden, masked_json, one_line, show};
 use crate::base::context::Context;
 use crate::base::diagnostic::grouped;
@@ -29,18 +30,18 @@ pub(crate) fn text(input: &Input, decoded: &Decoded, cx: &Context) -> String {
     let layers = decoded.layers.iter().map(|layer| {
         vec![format!("{}{}", "  ".repeat(layer.depth), safe(&layer.kind)), bytes(layer.size)]
     });
-    section(&mut out, "Layers", &table(layers.collect()));
+    section(&mut out, "Layers", &table("  ", layers.collect()));
     let parts = decoded.parts.iter().map(|part| {
         let about = remarks(part).iter().map(|remark| safe(remark)).collect::<Vec<_>>().join("; ");
         vec![safe(&part.name), safe(&part.content_type), bytes(part.text.len()), about]
     });
-    section(&mut out, "Parts", &table(parts.collect()));
+    section(&mut out, "Parts", &table("  ", parts.collect()));
     let runs = decoded
         .run_order
         .iter()
         .zip(1..)
         .map(|(run, number)| vec![format!("{number}."), run.stage.to_owned(), safe(&run.name)]);
-    section(&mut out, "Run order", &table(runs.collect()));
+    section(&mut out, "Run order", &table("  ", runs.collect()));
 
     let loss = |loss: &Loss| {
         let at = |span| place(span, cx).map(|place| format!("{}: ", safe(&place)));
@@ -59,7 +60,7 @@ pub(crate) fn text(input: &Input, decoded: &Decoded, cx: &Context) -> String {
         .iter()
         .take(limits::DIAGNOSTICS)
         .map(|reason| vec![safe(&place(reason.span, cx).unwrap_or_default()), safe(reason)]);
-    section(&mut out, "Shown as settings", &table(reasons.collect()));
+    section(&mut out, "Shown as settings", &table("  ", reasons.collect()));
     let all =
         [items(&decoded.shown_machine()), leftover_items(&decoded.leftovers.entries)].concat();
     let machine =
@@ -79,18 +80,6 @@ fn section(out: &mut String, title: &str, body: &str) {
     if !body.is_empty() {
         let _ = write!(out, "\n{title}\n{body}");
     }
-}
-
-fn table(rows: Vec<Vec<String>>) -> String {
-    const WIDEST: usize = 60;
-    let columns = 0..rows.first().map_or(0, Vec::len);
-    let width = |at: usize| rows.iter().map(|row| row[at].chars().count().min(WIDEST)).max();
-    let widths: Vec<usize> = columns.filter_map(width).collect();
-    let line = |row: &Vec<String>| {
-        let cells = row.iter().zip(&widths).map(|(cell, width)| format!("  {cell:width$}"));
-        format!("{}\n", cells.collect::<String>().trim_end())
-    };
-    rows.iter().map(line).collect()
 }
 
 fn remarks(part: &Part) -> Vec<String> {

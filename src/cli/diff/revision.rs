@@ -10,9 +10,7 @@ use crate::base::diagnostic::{Code, Diagnostic};
 use crate::base::source::Span;
 use crate::base::source::files::{Disk, EntryKind, Files};
 use crate::base::source::streams::read_limited;
-
-/// Links that one path may lead through, as on Linux.
-const LINKS: usize = 40;
+use crate::cli::output::MOST_LINKS;
 
 /// What git does not track, then or now, is read from the disk: an ignored secrets folder, say.
 #[derive(Debug)]
@@ -117,7 +115,7 @@ impl Revision {
                 (_, Some(Entry::Folder | Entry::File(_))) => next,
                 (_, Some(Entry::Link(blob))) => {
                     *links += 1;
-                    if *links > LINKS {
+                    if *links > MOST_LINKS {
                         return Err(io::Error::other("its links lead in a circle"));
                     }
                     let target = git_text(&blob.work_tree, &["cat-file", "blob", &blob.id])?;

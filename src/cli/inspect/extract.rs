@@ -12,7 +12,7 @@ use crate::base::context::Context;
 use crate::base::diagnostic::{Code, Diagnostic};
 use crate::base::path;
 use crate::base::source::Span;
-use crate::cli::output::unwritable;
+use crate::cli::output::{create_private_folder, or_report};
 use crate::consumer::content_type::file_name;
 use crate::consumer::{self, Decoded};
 use crate::inspect;
@@ -63,13 +63,11 @@ pub(super) fn extract(decoded: &Decoded, folder: &Path, cx: &mut Context) -> Opt
     if cx.has_errors() {
         return None;
     }
-    let mut attempt = |path: &Path, outcome: io::Result<()>| {
-        outcome.map_or_else(|error| cx.fail(unwritable(path, &error)), Some)
-    };
-    attempt(folder, make_private_folder(folder))?;
+    or_report(create_private_folder(folder), folder, cx)?;
     for (relative, file) in &plan {
         let path = folder.join(relative);
-        attempt(&path, file.map_or_else(|| fs::create_dir_all(&path), |file| create(&path, file)))?;
+        let created = file.map_or_else(|| fs::create_dir_all(&path), |file| create(&path, file));
+        or_report(created, &path, cx)?;
     }
     Some(plan.iter().filter(|(_, file)| file.is_some()).count())
 }
@@ -123,14 +121,6 @@ fn require_free(folder: &Path, relative: &Path, is_file: bool, cx: &mut Context)
         let error = Diagnostic::error(Code::UNWRITABLE_FILE, Span::NONE, message);
         return cx.report(error.help("name a new or empty folder"));
     }
-}
-
-/// The files hold secrets, so a new folder is its owner's alone.
-fn make_private_folder(folder: &Path) -> io::Result<()> {
-    let mut builder = fs::DirBuilder::new();
-    #[cfg(unix)]
-    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
-    builder.recursive(true).create(folder)
 }
 
 fn create(path: &Path, file: &File) -> io::Result<()> {
