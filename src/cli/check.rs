@@ -41,7 +41,7 @@ pub(super) fn run(args: Args, console: &Console) -> Status {
         options = compile::for_several(options, inputs);
     }
     let files_dir = args.files_dir.as_deref();
-    let checker = Checker { files_dir, options: &options, console, is_found: false };
+    let checker = Checker { files_dir, options: &options, console, is_from_search: false };
     let (mut status, mut count) = (Status::Done, 0);
     for path in &args.files {
         let (own, files) =
@@ -62,7 +62,7 @@ struct Checker<'a> {
     options: &'a Options,
     console: &'a Console,
     /// The files come from a search, so nobody has given them their values.
-    is_found: bool,
+    is_from_search: bool,
 }
 
 impl Checker<'_> {
@@ -103,7 +103,7 @@ impl Checker<'_> {
         for (input, kind) in found.iter().filter(|(_, kind)| *kind != Kind::Project) {
             let real = input.path.as_deref().and_then(|path| cx.canonical(path));
             if real.is_none_or(|path| !covered.contains(&path)) {
-                status = status.and(Self { is_found: true, ..self }.file(input, *kind));
+                status = status.and(Self { is_from_search: true, ..self }.file(input, *kind));
             }
         }
         (status, found.len())
@@ -126,8 +126,8 @@ impl Checker<'_> {
     }
 
     fn report(self, cx: &Context) -> Status {
-        let retold = diagnose::without_values(cx).filter(|_| self.is_found);
-        self.console.report(retold.as_ref().unwrap_or(cx))
+        let as_note = diagnose::without_values(cx).filter(|_| self.is_from_search);
+        self.console.report(as_note.as_ref().unwrap_or(cx))
     }
 
     fn file(self, input: &Input, kind: Kind) -> Status {

@@ -8,6 +8,7 @@ mod check;
 mod console;
 mod diff;
 mod import;
+mod init;
 mod inspect;
 mod lsp;
 mod manual;
@@ -15,7 +16,6 @@ mod options;
 mod output;
 mod secrets;
 mod size;
-mod starter;
 mod targets;
 mod terraform;
 mod test;
@@ -57,7 +57,7 @@ enum Command {
     Import(import::Args),
     Catalog(catalog::Args),
     Secrets(secrets::Args),
-    Init(starter::Args),
+    Init(init::Args),
     Lsp(lsp::Args),
     Schema(manual::SchemaArgs),
     Explain(manual::ExplainArgs),
@@ -69,7 +69,7 @@ enum Command {
 pub fn run_command_line() -> ExitCode {
     let cli = match Cli::try_parse() {
         Ok(cli) => cli,
-        Err(error) => return ExitCode::from(refuse(&error) as u8),
+        Err(error) => return ExitCode::from(report_usage_error(&error) as u8),
     };
     let console = &Console::new(cli.message_format);
     let status: Status = match cli.command {
@@ -85,7 +85,7 @@ pub fn run_command_line() -> ExitCode {
         Command::Import(args) => import::run(args, console),
         Command::Catalog(args) => catalog::run(args, console),
         Command::Secrets(args) => secrets::run(args, console),
-        Command::Init(args) => starter::run(args, console),
+        Command::Init(args) => init::run(args, console),
         Command::Lsp(args) => lsp::run(args, console),
         Command::Schema(_) => manual::schema(console),
         Command::Explain(args) => manual::explain(args, console),
@@ -97,7 +97,7 @@ pub fn run_command_line() -> ExitCode {
 }
 
 /// Shows what is wrong with the arguments in the format that they ask for, or shows the help.
-fn refuse(error: &clap::Error) -> Status {
+fn report_usage_error(error: &clap::Error) -> Status {
     // The parser has stopped at the error, which may stand before the format.
     let arguments: Vec<_> =
         std::env::args_os().map(|it| it.to_string_lossy().into_owned()).collect();

@@ -38,10 +38,10 @@ pub(super) fn write(path: &Path, bytes: &[u8], is_private: bool, cx: &mut Contex
 pub(super) struct Draft<'a> {
     path: &'a Path,
     bytes: &'a [u8],
-    way: Way,
+    method: Method,
 }
 
-enum Way {
+enum Method {
     Stdout,
     Stderr,
     /// A device, a pipe or an open descriptor, which is written to and never replaced.
@@ -59,20 +59,20 @@ impl<'a> Draft<'a> {
         is_private: bool,
         cx: &mut Context,
     ) -> Option<Self> {
-        let way = or_report(way(path, bytes, is_private), path, cx)?;
-        Some(Self { path, bytes, way })
+        let method = or_report(choose_method(path, bytes, is_private), path, cx)?;
+        Some(Self { path, bytes, method })
     }
 
     pub fn commit(self, cx: &mut Context) -> Option<()> {
-        let Self { path, bytes, way } = self;
+        let Self { path, bytes, method } = self;
         let overwrite =
             |mut file: File| file.write_all(bytes).and_then(|()| file.set_len(bytes.len() as u64));
-        let written = match way {
-            Way::Stdout => io::stdout().write_all(bytes).and_then(|()| io::stdout().flush()),
-            Way::Stderr => io::stderr().write_all(bytes),
-            Way::Stream(mut stream) => stream.write_all(bytes),
-            Way::InPlace(file) => overwrite(file),
-            Way::Rename(draft, real) => match draft.persist(real).map_err(|it| it.error) {
+        let written = match method {
+            Method::Stdout => io::stdout().write_all(bytes).and_then(|()| io::stdout().flush()),
+            Method::Stderr => io::stderr().write_all(bytes),
+            Method::Stream(mut stream) => stream.write_all(bytes),
+            Method::InPlace(file) => overwrite(file),
+            Method::Rename(draft, real) => match draft.persist(real).map_err(|it| it.error) {
                 // The file is a mount point, as one that a container is given.
                 Err(error) if error.kind() == io::ErrorKind::ResourceBusy => {
                     open(path).and_then(overwrite)
@@ -84,14 +84,14 @@ impl<'a> Draft<'a> {
     }
 }
 
-fn way(path: &Path, bytes: &[u8], is_private: bool) -> io::Result<Way> {
+fn choose_method(path: &Path, bytes: &[u8], is_private: bool) -> io::Result<Method> {
     let existing = fs::metadata(path).ok();
     match descriptor(path).as_deref() {
-        Some("1") => return Ok(Way::Stdout),
-        Some("2") => return Ok(Way::Stderr),
-        Some(_) => return File::options().append(true).open(path).map(Way::Stream),
+        Some("1") => return Ok(Method::Stdout),
+        Some("2") => return Ok(Method::Stderr),
+        Some(_) => return File::options().append(true).open(path).map(Method::Stream),
         None if existing.as_ref().is_some_and(|it| !it.is_file()) => {
-            return open(path).map(Way::Stream);
+            return open(path).map(Method::Stream);
         }
         None => {}
     }
@@ -100,11 +100,11 @@ fn way(path: &Path, bytes: &[u8], is_private: bool) -> io::Result<Way> {
         return Err(io::Error::other("too many links"));
     }
     match temporary(folder_of(&real), existing.as_ref(), is_private) {
-        Ok(mut draft) => draft.write_all(bytes).map(|()| Way::Rename(draft, real)),
+        Ok(mut draft) => draft.write_all(bytes).map(|()| Method::Rename(draft, real)),
         Err(error) if existing.is_none() || error.kind() == io::ErrorKind::StorageFull => {
             Err(error)
         }
-        Err(_) => open(path).map(Way::InPlace),
+        Err(_) => open(path).map(Method::InPlace),
     }
 }
 

@@ -43,7 +43,7 @@ pub(super) fn run(args: Args, console: &Console) -> Status {
             ));
             return Some(());
         }
-        expect_room(folder, cx)?;
+        require_empty(folder, cx)?;
         #[expect(clippy::disallowed_methods, reason = "a certificate is valid from today")]
         let files = secrets::generate(args.key_type, SystemTime::now());
         let written = files.map_err(|error| io::Error::other(error.to_string()));
@@ -69,7 +69,7 @@ fn replace_token(folder: &Path, cx: &mut Context) -> Option<()> {
     }
 }
 
-fn expect_room(folder: &Path, cx: &mut Context) -> Option<()> {
+fn require_empty(folder: &Path, cx: &mut Context) -> Option<()> {
     let is_empty = fs::read_dir(folder).is_ok_and(|mut entries| entries.next().is_none());
     if is_empty || fs::symlink_metadata(folder).is_err() {
         return Some(());

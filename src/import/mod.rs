@@ -10,8 +10,7 @@ use std::path::Path;
 
 use crate::base::context::Context;
 use crate::base::diagnostic::{Code, Diagnostic, Severity};
-use crate::base::source::Input;
-use crate::base::source::{FileId, Span};
+use crate::base::source::{FileId, Input, Span};
 use crate::compile;
 use crate::frontend::butane;
 use crate::frontend::detect::Kind;
@@ -46,7 +45,7 @@ pub(crate) fn import(
     let plain = |input: &Input, cx: &mut Context| {
         let mut spec = read(input, files_dir, options, cx)?;
         let parts = tree::items_mut(&mut spec, "additionalUserData");
-        parts.iter_mut().for_each(write::spread_fragment);
+        parts.iter_mut().for_each(write::pretty_print_fragment);
         Some(spec)
     };
     let spec = match template {
@@ -60,11 +59,11 @@ pub(crate) fn import(
         }
     };
     let mut spec = spec.filter(|_| !cx.has_errors())?;
-    lay_options_over(&mut spec, options);
+    record_options(&mut spec, options);
     let has_stand_in = |it: &Diagnostic| it.code == Code::STAND_IN && it.severity != Severity::Note;
     let reminders: Vec<_> = cx.diagnostics().into_iter().filter(has_stand_in).collect();
     let text = write::spec(&spec, &input.name, reminders.iter().map(|it| it.message.as_str()));
-    try_out(&text, spec.get("vars").map(|_| options), cx);
+    trial_build(&text, spec.get("vars").map(|_| options), cx);
     Some(text).filter(|_| !cx.has_errors())
 }
 
@@ -130,7 +129,7 @@ fn unknown_kind(file: FileId, text: &str) -> Diagnostic {
 }
 
 /// The spec remembers the options that it was imported with.
-fn lay_options_over(spec: &mut Node, options: &Options) {
+fn record_options(spec: &mut Node, options: &Options) {
     let span = Span::NONE;
     let word = |word: Option<String>| tree::text(write::escape(&word?), span);
     let path = |path: Option<&Path>| word(path.map(|path| path.to_string_lossy().into()));
@@ -168,7 +167,7 @@ fn lay_options_over(spec: &mut Node, options: &Options) {
 
 /// Builds the new spec. What was wrong with the original is still wrong, and should be no surprise.
 /// A spec with variables gets as far as the values in `options` allow.
-fn try_out(text: &str, options: Option<&Options>, cx: &mut Context) {
+fn trial_build(text: &str, options: Option<&Options>, cx: &mut Context) {
     let input = Input { name: "spec".into(), path: None, bytes: text.into() };
     let mut trial = Context::default();
     let Options { set, set_file, values, .. } = options.cloned().unwrap_or_default();

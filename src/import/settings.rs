@@ -18,7 +18,7 @@ const PACKAGE_KEYS: [&str; 7] =
     ["package", "apt", "yum_", "zypper", "snap", "apk_", "rh_subscription"];
 
 /// Moves from `rest` to `spec` what that has keys for. `os` is the system that the user has named.
-pub(super) fn take_over(
+pub(super) fn move_to_spec(
     spec: &mut Node,
     rest: &mut Vec<Entry>,
     machine: &Machine,

@@ -8,7 +8,7 @@ use crate::model::machine::{Action, Step, VariableValue};
 use crate::syntax::shell;
 use crate::syntax::yaml::Node;
 
-fn is_several(text: &str) -> bool {
+fn has_several_commands(text: &str) -> bool {
     let ends_in_semicolon =
         |it: &shell::Command| text[it.range.end..].trim_start().starts_with(';');
     text.contains('\n') || shell::scan(text).commands.iter().any(ends_in_semicolon)
@@ -20,22 +20,24 @@ fn is_several(text: &str) -> bool {
 /// step, and a step of several commands turns `set -e` off.
 pub(super) fn of_runcmd(steps: &[Step]) -> Vec<Node> {
     let write = |step: &Step| match step.text() {
-        Some(text) if is_several(text) => Node::text(format!("set +e\n{text}\n"), Span::NONE),
+        Some(text) if has_several_commands(text) => {
+            Node::text(format!("set +e\n{text}\n"), Span::NONE)
+        }
         Some(text) => Node::text(text.as_str(), Span::NONE),
-        None => own(step),
+        None => of_ucc(step),
     };
     inspect::runcmd_steps(steps).iter().map(write).collect()
 }
 
 /// A step of user-data that ucc wrote, with its options.
-pub(super) fn own(step: &Step) -> Node {
+pub(super) fn of_ucc(step: &Step) -> Node {
     let span = step.name.span;
     // The build numbers unnamed steps again. A background step keeps its name, since a wait may
     // refer to it.
     let is_numbered = !step.background && is_generated_name(&step.name);
     let action = match &step.action {
         Action::Run(command) => ("run", node(command)),
-        Action::Parallel(members) => ("parallel", list(span, members.iter().map(own))),
+        Action::Parallel(members) => ("parallel", list(span, members.iter().map(of_ucc))),
         Action::Reboot => ("reboot", flag(true, span)),
         Action::Wait(name) => ("waitFor", Some(map(span, [("step", node(name))]))),
     };

@@ -6,8 +6,7 @@ use super::{FRAGMENT_NAME, asked_format, settings, steps};
 use crate::base::context::Context;
 use crate::base::diagnostic::{Code, Diagnostic, Severity, quoted_list};
 use crate::base::path::is_within;
-use crate::base::source::Input;
-use crate::base::source::{self, FileId, Span};
+use crate::base::source::{self, FileId, Input, Span};
 use crate::consumer::content_type as kind;
 use crate::consumer::repositories::repositories;
 use crate::consumer::{self, Decoded, Leftovers, LossKind};
@@ -83,9 +82,9 @@ fn of_decoded(decoded: Decoded, options: &Options, cx: &mut Context) -> Option<N
 /// Reports what the original says and the spec will not do.
 fn report_losses(decoded: &Decoded, cx: &mut Context) {
     let Decoded { machine, leftovers, .. } = &decoded;
-    let is_void = *machine == Machine::default() && leftovers.entries.is_empty();
+    let is_empty = *machine == Machine::default() && leftovers.entries.is_empty();
     for loss in &decoded.losses {
-        let (severity, code) = match is_void && loss.kind == LossKind::Dropped {
+        let (severity, code) = match is_empty && loss.kind == LossKind::Dropped {
             true => (Severity::Error, Code::NOT_IMPORTABLE),
             false => (Severity::Warning, Code::NOT_CARRIED_OVER),
         };
@@ -143,8 +142,8 @@ fn add_commands(spec: &mut Node, Decoded { machine, is_own, .. }: &Decoded) {
         let is_post = |step: &&crate::model::machine::Step| step.name.starts_with("post-");
         let first_post = machine.steps.iter().position(|step| is_post(&step));
         let (pre, post) = machine.steps.split_at(first_post.unwrap_or(machine.steps.len()));
-        spec.extend("preKubeadmCommands", pre.iter().map(steps::own));
-        spec.extend("postKubeadmCommands", post.iter().map(steps::own));
+        spec.extend("preKubeadmCommands", pre.iter().map(steps::of_ucc));
+        spec.extend("postKubeadmCommands", post.iter().map(steps::of_ucc));
         spec.extend(
             "onFailure",
             machine.reporting.on_failure.iter().filter_map(from_machine::node),
@@ -170,7 +169,7 @@ fn settings(
     let Leftovers { entries, reasons } = &decoded.leftovers;
     let mut rest: Vec<Entry> = entries.iter().filter(|it| !it.value.is_null()).cloned().collect();
     let os = catalog::system_of_option(options, &mut cx.trial());
-    settings::take_over(spec, &mut rest, &decoded.machine, os);
+    settings::move_to_spec(spec, &mut rest, &decoded.machine, os);
 
     let first = rest.first()?.key.span;
     let keys = quoted_list(rest.iter().map(|entry| entry.key.as_str()));

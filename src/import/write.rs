@@ -51,7 +51,7 @@ pub(super) fn spec<'a>(
 }
 
 /// Spreads an Ignition fragment over lines, for its reader. The build takes the blanks out again.
-pub(super) fn spread_fragment(part: &mut Node) {
+pub(super) fn pretty_print_fragment(part: &mut Node) {
     let content = str_at(part, "content").filter(|_| str_at(part, "type") == Some(IGNITION));
     if let Some(json) = content.and_then(|text| serde_json::from_str::<Json>(text).ok()) {
         part.set("content", Node::text(format!("{json:#}\n"), part.span));

@@ -19,8 +19,8 @@ pub(super) type Pair<'a> = (Option<&'a Item>, Option<&'a Item>);
 /// Adds to `all` the counterparts of the `declared` secrets in `pairs`, which are of one kind.
 pub(super) fn add(pairs: &[Pair], declared: &Secrets, all: &mut Secrets) {
     let mut both_ways = |old: &[&Item], new: &[&Item]| {
-        add_from(old, new, declared, all);
-        add_from(new, old, declared, all);
+        add_counterparts(old, new, declared, all);
+        add_counterparts(new, old, declared, all);
     };
     for (old, new) in pairs.iter().filter_map(|(old, new)| old.zip(*new)) {
         both_ways(&[old], &[new]);
@@ -79,7 +79,7 @@ fn binaries<'a>(items: &[&'a Item]) -> impl Iterator<Item = &'a [u8]> {
     })
 }
 
-fn add_from(marked: &[&Item], other: &[&Item], declared: &Secrets, all: &mut Secrets) {
+fn add_counterparts(marked: &[&Item], other: &[&Item], declared: &Secrets, all: &mut Secrets) {
     if other.is_empty() {
         return;
     }
@@ -112,7 +112,8 @@ fn add_from(marked: &[&Item], other: &[&Item], declared: &Secrets, all: &mut Sec
     });
     let contents: BTreeSet<&str> = contents.flat_map(str::lines).collect();
     for line in lines(other).filter(|line| !ours.contains(line)) {
-        let values = surroundings.iter().take(MOST_SURROUNDINGS).map(|it| without(line, *it));
+        let values =
+            surroundings.iter().take(MOST_SURROUNDINGS).map(|it| strip_surroundings(line, *it));
         let value = values.min_by_key(|value| value.len()).unwrap_or(line);
         let has_same_key = |(before, _): &(&str, &str)| key(before) == key(line);
         let is_plain_change = !surroundings.iter().take(MOST_SURROUNDINGS).any(has_same_key)
@@ -133,7 +134,7 @@ fn key(line: &str) -> Option<&str> {
 }
 
 /// `line` without those of its first and last words that stand before and after the secret too.
-fn without<'a>(line: &'a str, (before, after): (&str, &str)) -> &'a str {
+fn strip_surroundings<'a>(line: &'a str, (before, after): (&str, &str)) -> &'a str {
     if let Some(value) = line.strip_prefix(before).and_then(|rest| rest.strip_suffix(after)) {
         return value;
     }

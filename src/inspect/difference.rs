@@ -32,7 +32,12 @@ impl Side {
     fn items(&self, other: &Self) -> Vec<Item> {
         let mut machine = self.decoded.shown_machine();
         let mut leftovers = self.decoded.leftovers.entries.clone();
-        super::meaning::align(&mut machine, &mut leftovers, &self.decoded, &other.decoded);
+        super::normalise::for_comparison(
+            &mut machine,
+            &mut leftovers,
+            &self.decoded,
+            &other.decoded,
+        );
         if other.decoded.leftovers.entries.iter().any(|entry| *entry.key == "packages") {
             consumer::absorb_packages(&mut machine, &mut leftovers);
         }

@@ -4,7 +4,7 @@ mod compare;
 mod counterparts;
 pub(crate) mod difference;
 mod items;
-mod meaning;
+mod normalise;
 mod recover;
 pub(crate) mod report;
 mod table;
@@ -12,7 +12,7 @@ mod text;
 
 pub(crate) use compare::unified_diff;
 pub(crate) use items::final_files;
-pub(crate) use meaning::runcmd_steps;
+pub(crate) use normalise::runcmd_steps;
 pub(crate) use table::table;
 
 use sha2::{Digest, Sha256};

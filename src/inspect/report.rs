@@ -10,8 +10,7 @@ use super::text::{add_keyed_secrets, is_hidden, masked_json, one_line, show};
 use crate::base::context::Context;
 use crate::base::diagnostic::grouped;
 use crate::base::diagnostic::mask::Secrets;
-use crate::base::source::Input;
-use crate::base::source::{Span, Spanned};
+use crate::base::source::{Input, Span, Spanned};
 use crate::base::{codec, limits};
 use crate::consumer::{self, Decoded, Loss, Part};
 use crate::model::machine::{

@@ -73,7 +73,7 @@ const AXES: [[&str; 2]; 4] =
 
 impl ProjectFile {
     pub fn parse(mut root: Node, cx: &mut Context) -> Option<Self> {
-        respell(&mut root, |name| is_spelling(name, "goldenDir").then_some("goldenDir"), cx);
+        normalise_keys(&mut root, |name| is_spelling(name, "goldenDir").then_some("goldenDir"), cx);
         Self::read(&root, cx)
     }
 }
@@ -91,7 +91,7 @@ impl FromYaml for Listed {
         gather_options(&mut node, cx);
         if let Some(matrix) = node.get_mut("matrix") {
             let singular = |name: &str| Some(AXES.iter().find(|axis| axis.contains(&name))?[0]);
-            respell(matrix, singular, cx);
+            normalise_keys(matrix, singular, cx);
         }
         Target::read(&node, cx).map(Self)
     }
@@ -122,12 +122,12 @@ fn gather_options(target: &mut Node, cx: &mut Context) {
     if let Value::Map(entries) = &mut options.value {
         entries.extend(beside);
     }
-    respell(&mut options, Settings::key, cx);
+    normalise_keys(&mut options, Settings::key, cx);
     target.set("options", options);
 }
 
 /// Gives each key of `map` its `usual` spelling. Two spellings of one key are an error.
-pub(super) fn respell(
+pub(super) fn normalise_keys(
     map: &mut Node,
     usual: impl Fn(&str) -> Option<&'static str>,
     cx: &mut Context,

@@ -20,8 +20,7 @@ pub(crate) use targets::Project;
 
 use crate::base::context::Context;
 use crate::base::diagnostic::Diagnostic;
-use crate::base::source::Input;
-use crate::base::source::{Sources, Span, Spanned};
+use crate::base::source::{Input, Sources, Span, Spanned};
 use crate::compile::{self, Plan};
 use crate::emit::pack::Packed;
 use crate::model::machine::Machine;

@@ -4,14 +4,13 @@ use std::path::{Path, PathBuf};
 
 use serde_json::{Map, Value as Json};
 
-use super::file::respell;
+use super::file::normalise_keys;
 use super::settings::{Settings, is_spelling};
 use crate::base::codec;
 use crate::base::context::Context;
 use crate::base::diagnostic::mask::MASK;
 use crate::base::diagnostic::{Code, Diagnostic};
-use crate::base::source::Input;
-use crate::base::source::{Span, text};
+use crate::base::source::{Input, Span, text};
 use crate::model::options::Options;
 use crate::render::MessageFormat;
 use crate::syntax::schema::FromYaml;
@@ -50,7 +49,7 @@ impl Query {
             }
         }
         let mut map = Node { value: Value::Map(entries), span: Span::NONE };
-        respell(&mut map, Settings::key, cx);
+        normalise_keys(&mut map, Settings::key, cx);
         let settings = Settings::read(&map, cx)?;
         let mut options = settings.over(base, Path::new(""));
         for node in &settings.values.0 {
@@ -61,7 +60,7 @@ impl Query {
         }
         if options.offload.is_some() {
             let help = "give `offload_url` alone, and upload the result's `offload_base64` there";
-            cx.report(bad("`ucc terraform` writes no file, so it takes no `offload`", help));
+            cx.report(bad_query("`ucc terraform` writes no file, so it takes no `offload`", help));
         }
         let secrets = variables(&own, &mut options, cx)?;
         let message_format = own
@@ -72,13 +71,13 @@ impl Query {
     }
 }
 
-fn bad(message: impl Into<String>, help: &str) -> Diagnostic {
+fn bad_query(message: impl Into<String>, help: &str) -> Diagnostic {
     Diagnostic::error(Code::BAD_QUERY, Span::NONE, message).help(help)
 }
 
 /// The error never quotes `text`, in which nothing is known to be secret yet.
 fn object(text: &str, what: &str, help: &str, cx: &mut Context) -> Option<Map<String, Json>> {
-    let error = bad(format!("{what} is not a JSON object"), help);
+    let error = bad_query(format!("{what} is not a JSON object"), help);
     match serde_json::from_str(text) {
         Ok(Json::Object(map)) => Some(map),
         Ok(_) => cx.fail(error),
@@ -163,7 +162,7 @@ fn input(query: &Map<String, Json>, root: Option<&Path>, cx: &mut Context) -> Op
     match (query.get("spec").map(as_text), query.get("spec_base64").map(as_text)) {
         (Some(text), None) if text.contains('\n') => {
             let help = "pass the path, or the text as `spec_base64 = base64encode(...)`";
-            cx.fail(bad("`spec` holds text instead of a path", help))
+            cx.fail(bad_query("`spec` holds text instead of a path", help))
         }
         (Some(name), None) => {
             let path = PathBuf::from(&name);
@@ -172,14 +171,18 @@ fn input(query: &Map<String, Json>, root: Option<&Path>, cx: &mut Context) -> Op
         (None, Some(encoded)) => {
             let help = "make it with `filebase64(...)` or `base64encode(...)`";
             let bytes = codec::unbase64(encoded.as_bytes())
-                .or_else(|| cx.fail(bad("`spec_base64` is not base64", help)))?;
+                .or_else(|| cx.fail(bad_query("`spec_base64` is not base64", help)))?;
             // The files that it names start from `root`, as if it lay there.
             let name = "<spec_base64>";
             Some(Input { name: name.to_owned(), path: root.map(|root| root.join(name)), bytes })
         }
         // An unknown key is most likely one of these two, misspelt.
         (None, None) if cx.has_errors() => None,
-        (None, None) => cx.fail(bad("the query names no spec", "set `spec` or `spec_base64`")),
-        _ => cx.fail(bad("the query has both `spec` and `spec_base64`", "remove one of them")),
+        (None, None) => {
+            cx.fail(bad_query("the query names no spec", "set `spec` or `spec_base64`"))
+        }
+        _ => {
+            cx.fail(bad_query("the query has both `spec` and `spec_base64`", "remove one of them"))
+        }
     }
 }

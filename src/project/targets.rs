@@ -27,7 +27,7 @@ pub(crate) struct Project {
 }
 
 /// What the jobs of one project are made from, apart from their own target.
-struct Maker<'a> {
+struct JobBuilder<'a> {
     folder: &'a Path,
     golden_dir: &'a Path,
     defaults: &'a Target,
@@ -58,7 +58,7 @@ impl Project {
         let environment = std::mem::take(&mut overrides.environment);
         let last_values = overrides.values.drain(..);
         let settings = defaults.options.clone().unwrap_or_default();
-        let maker = Maker {
+        let builder = JobBuilder {
             folder,
             golden_dir: &golden_dir,
             defaults: &defaults,
@@ -70,7 +70,7 @@ impl Project {
         };
         let mut jobs = Vec::new();
         for target in &project.targets.0 {
-            let made = maker.jobs(target, MOST_TARGETS - jobs.len(), cx);
+            let made = builder.jobs(target, MOST_TARGETS - jobs.len(), cx);
             jobs.extend(made.into_iter().flatten().map(|job| (target.span, job)));
         }
         if project.targets.0.is_empty() {
@@ -83,7 +83,7 @@ impl Project {
     }
 }
 
-impl Maker<'_> {
+impl JobBuilder<'_> {
     fn jobs(&self, target: &Target, room: usize, cx: &mut Context) -> Option<Vec<Job>> {
         let Some(spec) = target.spec.as_ref().or(self.defaults.spec.as_ref()) else {
             let error = Diagnostic::error(Code::MISSING_KEY, target.span, "`spec` is missing");

@@ -158,7 +158,7 @@ impl Base<'_> {
             old = Some(side);
         }
         let new = if is_current { Some(built(job, cx)?) } else { None };
-        let nothing = |other: &Side| Side {
+        let empty_like = |other: &Side| Side {
             name: other.name.clone(),
             decoded: Decoded { format: other.decoded.format, ..Decoded::default() },
             is_spec: true,
@@ -166,10 +166,10 @@ impl Base<'_> {
         let (change, mut old, new) = match (old, new) {
             (Some(old), Some(new)) => (Change::Changed, old, new),
             (Some(old), None) => {
-                let new = nothing(&old);
+                let new = empty_like(&old);
                 (Change::Removed, old, new)
             }
-            (None, new) => (Change::Added, nothing(new.as_ref()?), new?),
+            (None, new) => (Change::Added, empty_like(new.as_ref()?), new?),
         };
         old.name = format!("{}:{}", self.name, old.name);
         let (items, is_same) = difference::of_items(&old, &new, &cx.secrets, colour);
@@ -191,8 +191,8 @@ fn of_project(outcomes: &[(&Job, Outcome)]) -> String {
         }
     }
     for (job, Outcome { size, .. }) in outcomes {
-        let moved = size.lines().filter(|line| !line.ends_with("unchanged"));
-        out.extend(moved.map(|line| format!("{}: {line}\n", printable(&job.name))));
+        let changed = size.lines().filter(|line| !line.ends_with("unchanged"));
+        out.extend(changed.map(|line| format!("{}: {line}\n", printable(&job.name))));
     }
     let counts =
         [Change::Changed, Change::Added, Change::Removed, Change::Unchanged].map(|change| {

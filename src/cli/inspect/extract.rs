@@ -33,8 +33,10 @@ pub(super) fn extract(decoded: &Decoded, folder: &Path, cx: &mut Context) -> Opt
         let message = format!("the link `{}` to `{}` is not made", link.path, link.target);
         skip(link.path.span, message, "a link could lead out of the folder; make it yourself", cx);
     }
-    let files: BTreeMap<String, File> =
-        wanted(machine.clone()).into_iter().map(|file| (file.path.to_string(), file)).collect();
+    let files: BTreeMap<String, File> = files_to_extract(machine.clone())
+        .into_iter()
+        .map(|file| (file.path.to_string(), file))
+        .collect();
     let rest = decoded.leftovers.config();
     let entries = ["write_files", "storage.files"].into_iter().filter_map(|key| rest.at(key));
     for name in entries.flat_map(Node::items).filter_map(|entry| entry.get("path")?.spanned()) {
@@ -73,7 +75,7 @@ pub(super) fn extract(decoded: &Decoded, folder: &Path, cx: &mut Context) -> Opt
 }
 
 /// The node's files as they end up, and a numbered one for each part and step.
-fn wanted(mut machine: Machine) -> Vec<File> {
+fn files_to_extract(mut machine: Machine) -> Vec<File> {
     let numbered = |folder: &str, index: usize, name: &Text, content: String| {
         let path = format!("{folder}/{:02}-{}", index + 1, file_name(name));
         File::new(name.span.with(path), content)

@@ -3,9 +3,9 @@
 use std::collections::BTreeSet;
 use std::ops::Range;
 
-use super::template::{Form, Rendering, Role, Scenario, Template, Words};
+use super::template::{Form, Placeholders, Rendering, Role, Scenario, Template};
 use super::text::Failure;
-use super::weave::{Change, Element, Kind};
+use super::tree::{Change, Element, Kind};
 use crate::base::context::Context;
 use crate::base::diagnostic::{Code, Diagnostic, Severity};
 use crate::base::source::{FileId, Input, Span};
@@ -21,9 +21,9 @@ pub(super) struct Merger<'a> {
     pub template: &'a Template,
     pub file: FileId,
     /// The values in a command that is a list of words.
-    pub in_words: BTreeSet<usize>,
+    pub in_argv: BTreeSet<usize>,
     /// Some scenario has commands, which go on after a failure. It does no harm to the others.
-    pub goes_on: bool,
+    pub continues_on_failure: bool,
 }
 
 impl Merger<'_> {
@@ -72,7 +72,7 @@ impl Merger<'_> {
         for (others, (index, _)) in
             [1, 0].into_iter().flat_map(|it| directives.clone().map(move |d| (it, d)))
         {
-            if !self.holds(&merged, index, others) {
+            if !self.matches_template(&merged, index, others) {
                 return mismatch(self, index, cx);
             }
         }
@@ -82,19 +82,19 @@ impl Merger<'_> {
     fn is_inside_one_text(&mut self, index: usize) -> bool {
         let scenario = self.template.scenario(index, 1, 1);
         let marked = self.spec(&scenario, &|it| it == index, None);
-        marked.is_some_and(|marked| self.holds(&marked, index, 1))
+        marked.is_some_and(|marked| self.matches_template(&marked, index, 1))
     }
 
     /// Whether `spec` is right for each branch of one directive. Where Terraform's own result is no
     /// valid user-data, anything is.
-    fn holds(&mut self, spec: &Element, index: usize, others: usize) -> bool {
-        let (template, words) = (self.template, &self.template.words);
+    fn matches_template(&mut self, spec: &Element, index: usize, others: usize) -> bool {
+        let (template, placeholders) = (self.template, &self.template.placeholders);
         let most = if template.directives[index].repetition.is_some() { 2 } else { 1 };
         (0..=most).all(|count| {
             let scenario = template.scenario(index, count, others);
             let (own, real) =
-                (spec.evaluate(&scenario, words), self.spec(&scenario, &|_| false, None));
-            own.is_some() && real.is_none_or(|real| real.evaluate(&scenario, words) == own)
+                (spec.evaluate(&scenario, placeholders), self.spec(&scenario, &|_| false, None));
+            own.is_some() && real.is_none_or(|real| real.evaluate(&scenario, placeholders) == own)
         })
     }
 
@@ -115,33 +115,36 @@ impl Merger<'_> {
         let mut trial = Context::default();
         let spec = (self.import)(&input, &mut trial).filter(|_| !trial.has_errors());
         if let Some(cx) = cx {
-            self.retell(&trial, scenario, &rendering, cx);
-            self.note_word_lists(&input);
+            self.forward_diagnostics(&trial, scenario, &rendering, cx);
+            self.record_argv_values(&input);
         }
         let mut spec = spec?;
-        self.goes_on |= spec.remove("stopOnFailure").is_some();
+        self.continues_on_failure |= spec.remove("stopOnFailure").is_some();
         let numbers = template.values.iter().enumerate().filter(|it| it.1.form == Form::Number);
         let numbers: Vec<_> = numbers.map(|(index, _)| index).collect();
         let tidy = |text: &str| {
-            numbers.iter().fold(template.words.without_rounds(text), |text, index| {
-                text.replace(&Words::number(*index), &template.words.word(Role::Value, *index))
+            numbers.iter().fold(template.placeholders.as_first_iteration(text), |text, index| {
+                text.replace(
+                    &Placeholders::number(*index),
+                    &template.placeholders.word(Role::Value, *index),
+                )
             })
         };
         Some(Element::of("", &spec, &tidy))
     }
 
-    fn note_word_lists(&mut self, input: &Input) {
+    fn record_argv_values(&mut self, input: &Input) {
         let decoded = crate::inspect::decode(input, &mut Context::default());
         let Some(config) = decoded.and_then(|decoded| decoded.cloud_config) else { return };
         let commands = ["bootcmd", "runcmd"].into_iter().flat_map(|key| tree::items(&config, key));
         for word in commands.filter_map(Node::as_list).flatten().filter_map(Node::as_str) {
-            let values = self.template.words.find(word).filter(|it| it.1 == Role::Value);
-            self.in_words.extend(values.map(|it| it.2));
+            let values = self.template.placeholders.find(word).filter(|it| it.1 == Role::Value);
+            self.in_argv.extend(values.map(|it| it.2));
         }
     }
 
     /// Reports to `cx` what `trial` found in `rendering`, with the template's places and words.
-    fn retell(
+    fn forward_diagnostics(
         &self,
         trial: &Context,
         scenario: &Scenario,
@@ -157,7 +160,7 @@ impl Merger<'_> {
             Some(source.floor_char_boundary(place.start)..source.ceil_char_boundary(place.end))
         };
         let as_typed = |text: &str| {
-            template.words.replaced(text, |role, index| match role {
+            template.placeholders.replaced(text, |role, index| match role {
                 Role::Value => source[template.values[index].place.clone()].to_owned(),
                 _ => String::new(),
             })
@@ -177,13 +180,14 @@ impl Merger<'_> {
                 continue;
             }
             let span = place.map_or(Span::NONE, |place| self.span(&place));
-            let mut told =
+            let mut forwarded =
                 Diagnostic::new(found.severity, found.code, span, as_typed(&found.message));
-            told.help = found.help.as_deref().map(as_typed);
+            forwarded.help = found.help.as_deref().map(as_typed);
             if found.severity == Severity::Error && !template.values.is_empty() {
-                told = told.note("each `${ }` counts as one word of text here, and brings no YAML");
+                forwarded = forwarded
+                    .note("each `${ }` counts as one word of text here, and brings no YAML");
             }
-            cx.report(told);
+            cx.report(forwarded);
         }
     }
 }

@@ -12,7 +12,7 @@ mod merge;
 mod parse;
 mod template;
 mod text;
-mod weave;
+mod tree;
 mod write;
 
 use std::collections::BTreeSet;
@@ -24,17 +24,17 @@ use self::merge::{Import, Merger};
 use self::parse::has_directive;
 use self::template::{Role, Template};
 use self::text::TextWriter;
-use self::weave::Element;
+use self::tree::Element;
 use self::write::Writer;
 use crate::base::context::Context;
 use crate::base::diagnostic::{Code, Diagnostic, Severity, quoted_list};
-use crate::base::source::{FileId, Input, Span, text as saved};
+use crate::base::source::{FileId, Input, Span, text::decode};
 use crate::model::spec::VariableType as Type;
 use crate::syntax::yaml::{Node, typed};
 
 /// Whether `input` can only be a Terraform template: `${name}` alone may be the shell's.
 pub(super) fn is_template(input: &Input) -> bool {
-    let text = saved::decode(&input.bytes).unwrap_or_default();
+    let text = decode(&input.bytes).unwrap_or_default();
     input.name.ends_with(".tftpl")
         || has_directive(&text, "endif")
         || has_directive(&text, "endfor")
@@ -42,7 +42,7 @@ pub(super) fn is_template(input: &Input) -> bool {
 
 /// Warns if `input`, which is imported as it is, has the looks of a template.
 pub(super) fn warn_if_likely(input: &Input, cx: &mut Context) {
-    let Ok(text) = saved::decode(&input.bytes) else { return };
+    let Ok(text) = decode(&input.bytes) else { return };
     if !text.contains("$${") && ![".tpl", ".tmpl"].iter().any(|it| input.name.contains(it)) {
         return;
     }
@@ -72,12 +72,18 @@ pub(super) fn to_spec(input: &Input, import: Import, cx: &mut Context) -> Option
         let error = Diagnostic::error(Code::NOT_IMPORTABLE, Span::new(file, place), message);
         return cx.fail(error.help("name the template that holds the user-data"));
     }
-    let mut merger =
-        Merger { input, import, template, file, in_words: BTreeSet::new(), goes_on: false };
+    let mut merger = Merger {
+        input,
+        import,
+        template,
+        file,
+        in_argv: BTreeSet::new(),
+        continues_on_failure: false,
+    };
     let merged = merger.merge(cx)?;
 
     let (scope, written, folded) = Default::default();
-    let texts = TextWriter { template, in_words: &merger.in_words, scope, written, folded };
+    let texts = TextWriter { template, in_argv: &merger.in_argv, scope, written, folded };
     let mut writer = Writer { texts };
     let mut spec = match writer.node(&merged, "") {
         Ok(spec) => spec,
@@ -100,7 +106,7 @@ pub(super) fn to_spec(input: &Input, import: Import, cx: &mut Context) -> Option
         return merger
             .refuse(("a value that `with_mount_unit` makes a unit's name of", help, place), cx);
     }
-    if merger.goes_on {
+    if merger.continues_on_failure {
         spec.set("stopOnFailure", Node::plain(false, Span::NONE));
     }
     if !template.variables.is_empty() {
@@ -116,7 +122,7 @@ fn value_in_mount_unit(spec: &Element, template: &Template, source: &str) -> Opt
     let mut paths =
         lines.filter(|it| it.text.starts_with("What=") || it.text.starts_with("Where="));
     let is_value = |it: &(Range<usize>, Role, usize)| it.1 == Role::Value;
-    paths.find_map(|line| template.words.find(&line.text).find(is_value).map(|it| it.2))
+    paths.find_map(|line| template.placeholders.find(&line.text).find(is_value).map(|it| it.2))
 }
 
 /// The declarations, in the order of first use.

@@ -8,7 +8,9 @@ use hcl_edit::template::{self as hcl, Element, ForDirective, IfDirective};
 
 use super::expression::{Refusal, Translator, identifier, indent_width, place};
 use super::formula::{Formula, Level, loop_variable};
-use super::template::{Branch, Directive, Form, Guard, Piece, Repetition, Template, Value, Words};
+use super::template::{
+    Branch, Directive, Form, Guard, Piece, Placeholders, Repetition, Template, Value,
+};
 use crate::base::context::Context;
 use crate::base::diagnostic::{Code, Diagnostic, grouped};
 use crate::base::source::{FileId, Span};
@@ -79,8 +81,8 @@ pub(super) fn parse(file: FileId, cx: &mut Context) -> Option<Template> {
         let error = Diagnostic::error(Code::LIMIT_EXCEEDED, span(at.clone()), message);
         return cx.fail(error.help("split it, and let one spec include the imported pieces"));
     }
-    let (variables, words) = (translator.variables, Words::for_text(&text));
-    refusals.is_empty().then_some(Template { pieces, values, directives, variables, words })
+    let (variables, placeholders) = (translator.variables, Placeholders::for_text(&text));
+    refusals.is_empty().then_some(Template { pieces, values, directives, variables, placeholders })
 }
 
 struct Reader<'a> {

@@ -14,7 +14,7 @@ pub(super) struct Template {
     pub directives: Vec<Directive>,
     /// By Terraform's name.
     pub variables: BTreeMap<String, Usage>,
-    pub words: Words,
+    pub placeholders: Placeholders,
 }
 
 pub(super) enum Piece {
@@ -112,11 +112,11 @@ pub(super) enum Role {
 /// Makes and finds placeholders. Each is one plain word to YAML and the shell, and base64 of
 /// something binary, so that it also comes through an encoded file as it is.
 #[derive(Default)]
-pub(super) struct Words {
+pub(super) struct Placeholders {
     prefix: String,
 }
 
-impl Words {
+impl Placeholders {
     const DIGITS: usize = 4;
 
     /// Placeholders that `text` does not hold.
@@ -155,7 +155,7 @@ impl Words {
     }
 
     /// `text` with the second round of each loop spelt like the first.
-    pub fn without_rounds(&self, text: &str) -> String {
+    pub fn as_first_iteration(&self, text: &str) -> String {
         let start = |role: Role| format!("{}{}", self.prefix, role as u8 as char);
         text.replace(&start(Role::Repeated), &start(Role::Value))
     }
@@ -245,7 +245,7 @@ impl Template {
     /// lines is left as it is, since its lines are told apart without placeholders.
     fn indent_marks(&self, index: usize, text: &mut String) {
         let is_mark = |role| matches!(role, Role::If | Role::For | Role::Else | Role::End);
-        let marks = self.words.find(text).filter(|it| it.2 == index && is_mark(it.1));
+        let marks = self.placeholders.find(text).filter(|it| it.2 == index && is_mark(it.1));
         let marks: Vec<_> = marks.map(|it| it.0).collect();
         let at_start = marks.iter().filter(|it| text[..it.start].ends_with('\n')).count();
         let blanks =
@@ -286,10 +286,10 @@ impl Template {
                 let otherwise =
                     Some((Role::Else, &directive.otherwise)).filter(|it| !it.1.is_empty());
                 for (mark, branch) in [(start, &directive.body)].into_iter().chain(otherwise) {
-                    out.push(&self.words.word(mark, index), directive.place.clone(), false);
+                    out.push(&self.placeholders.word(mark, index), directive.place.clone(), false);
                     self.render_pieces(branch, scenario, &|_| true, role, out);
                 }
-                out.push(&self.words.word(Role::End, index), directive.place.clone(), false);
+                out.push(&self.placeholders.word(Role::End, index), directive.place.clone(), false);
             } else if scenario[index] == 0 {
                 self.render_pieces(&directive.otherwise, scenario, is_marked, role, out);
             } else {
@@ -301,14 +301,14 @@ impl Template {
     }
 
     fn placeholder(&self, index: usize, role: Role) -> String {
-        let word = self.words.word(role, index);
+        let word = self.placeholders.word(role, index);
         match self.values[index].form {
             Form::Word => word,
-            Form::Number => Words::number(index),
+            Form::Number => Placeholders::number(index),
             Form::Json => format!("\"{word}\""),
             Form::JsonList => format!("[\"{word}\"]"),
             Form::Indented(width) => {
-                format!("{word}\n{:width$}{}", "", self.words.word(Role::Continued, index))
+                format!("{word}\n{:width$}{}", "", self.placeholders.word(Role::Continued, index))
             }
         }
     }

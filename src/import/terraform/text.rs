@@ -5,8 +5,8 @@ use std::collections::BTreeSet;
 use std::ops::Range;
 
 use super::formula::{Formula, LOOP_MARK, Level, loop_variable};
-use super::template::{Branch, Form, Guard, Role, Template, Value, Words};
-use super::weave::{Element, Kind, runs};
+use super::template::{Branch, Form, Guard, Placeholders, Role, Template, Value};
+use super::tree::{Element, Kind, runs};
 use crate::base::limits;
 use crate::base::source::Span;
 pub(super) use crate::frontend::expand::quoting::Language;
@@ -27,7 +27,7 @@ const AS_DATA: &str =
 pub(super) struct TextWriter<'a> {
     pub template: &'a Template,
     /// The values in a command that is a list of words.
-    pub in_words: &'a BTreeSet<usize>,
+    pub in_argv: &'a BTreeSet<usize>,
     pub scope: Scope,
     pub written: BTreeSet<usize>,
     /// The values that had a line to themselves, and that YAML has made part of something else.
@@ -99,7 +99,7 @@ impl TextWriter<'_> {
                 out.extend(run.iter().map(|line| line.text.as_str()));
                 continue;
             };
-            let word = |role| self.template.words.word(role, index);
+            let word = |role| self.template.placeholders.word(role, index);
             match branch {
                 Branch::Each => out += &word(Role::For),
                 Branch::Then => out += &word(Role::If),
@@ -117,7 +117,7 @@ impl TextWriter<'_> {
     /// `element` as one expression, unless a directive stands in it.
     pub fn formula(&mut self, element: &Element) -> Result<Option<Formula>, Failure> {
         let text = self.flattened(&element.children, 0);
-        if element.kind == Kind::Plain && self.template.words.find(&text).next().is_none() {
+        if element.kind == Kind::Plain && self.template.placeholders.find(&text).next().is_none() {
             return Ok(Some(Formula::new(text, Level::Atom)));
         }
         self.concatenation(&text)
@@ -126,7 +126,7 @@ impl TextWriter<'_> {
     fn concatenation(&mut self, text: &str) -> Result<Option<Formula>, Failure> {
         let (mut operands, mut copied, template) = (Vec::new(), 0, self.template);
         let literal = |text: &str| (!text.is_empty()).then(|| Formula::string(text));
-        for (range, role, index) in template.words.find(text) {
+        for (range, role, index) in template.placeholders.find(text) {
             if role != Role::Value {
                 return Ok(None);
             }
@@ -173,26 +173,27 @@ impl TextWriter<'_> {
         language: Option<Language>,
     ) -> Result<Node, Failure> {
         let (text, template) = (self.flattened(&element.children, 0), self.template);
-        let words: Vec<_> = template.words.find(&text).collect();
+        let words: Vec<_> = template.placeholders.find(&text).collect();
         if words.is_empty() && element.kind == Kind::Plain {
             return Ok(Node::plain(text, Span::NONE));
         }
         if let Some((_, Role::If, index)) = words.first()
-            && template.words.replaced(&text, |role, _| format!("<{}>", role as u8 as char))
+            && template.placeholders.replaced(&text, |role, _| format!("<{}>", role as u8 as char))
                 == "<i>true<e>false<d>"
         {
             let condition = self.condition((*index, Branch::Then))?.text;
             return Ok(Node::text(format!("${{{{ {condition} }}}}"), Span::NONE));
         }
-        let language = language
-            .unwrap_or_else(|| Language::of(&template.words.replaced(&text, |_, _| String::new())));
-        let scan = words.iter().any(|it| self.in_words.contains(&it.2)).then(|| shell::scan(&text));
+        let language = language.unwrap_or_else(|| {
+            Language::of(&template.placeholders.replaced(&text, |_, _| String::new()))
+        });
+        let scan = words.iter().any(|it| self.in_argv.contains(&it.2)).then(|| shell::scan(&text));
         let (mut out, mut copied, mut depths) = (String::new(), 0, Vec::new());
         let mut words = words.into_iter().peekable();
         while let Some((mut range, role, index)) = words.next() {
             // A word of a command that was a list is quoted as a whole.
             let commands =
-                scan.iter().filter(|_| self.in_words.contains(&index)).flat_map(|it| &it.commands);
+                scan.iter().filter(|_| self.in_argv.contains(&index)).flat_map(|it| &it.commands);
             let word = commands.flat_map(|it| &it.words).find(|it| it.range.contains(&range.start));
             if let Some(word) = word.filter(|it| role == Role::Value && it.range.start >= copied)
                 && let Some(formula) = self.concatenation(&word.value)?
@@ -208,11 +209,11 @@ impl TextWriter<'_> {
                 Role::Value | Role::Repeated | Role::Continued => {
                     let value = &template.values[index];
                     let next = words.next_if(|it| it.1 == Role::Continued).map(|it| it.0);
-                    let site = Site::of(&text, &mut range, next, value, &template.words)?;
+                    let site = Site::of(&text, &mut range, next, value, &template.placeholders)?;
                     let alone = site.is_alone || matches!(value.form, Form::Indented(_));
                     self.folded.extend((value.is_alone && !alone).then_some(index));
                     let formula = site.filtered(self.value(index)?, value, language);
-                    match scan.as_ref().filter(|_| self.in_words.contains(&index)) {
+                    match scan.as_ref().filter(|_| self.in_argv.contains(&index)) {
                         Some(scan) if scan.quoting_at(range.start) == Quoting::None => {
                             format!("${{{{ {} }}}}", formula.filter("quote").text)
                         }
@@ -288,7 +289,7 @@ impl<'a> Site<'a> {
         range: &mut Range<usize>,
         continued: Option<Range<usize>>,
         value: &Value,
-        words: &Words,
+        placeholders: &Placeholders,
     ) -> Result<Self, Failure> {
         let mut width = None;
         if let Form::Indented(_) = value.form {
@@ -309,7 +310,7 @@ impl<'a> Site<'a> {
         let before = text[..range.start].rsplit('\n').next().unwrap_or_default();
         let after = text[range.end..].split('\n').next().unwrap_or_default();
         let without_directives = |role, _| if role == Role::Value { "value" } else { "" }.into();
-        let is_blank = |part| words.replaced(part, without_directives).trim().is_empty();
+        let is_blank = |part| placeholders.replaced(part, without_directives).trim().is_empty();
         let is_alone = is_blank(before) && is_blank(after) && text.contains('\n');
         let ends_text = text[range.end..] == *"\n";
         Ok(Self { before, after, is_alone, ends_text, width, has_quotes, is_in_json })

@@ -3,7 +3,7 @@
 use super::formula::{Formula, Level};
 use super::template::{Branch, Guard};
 use super::text::{Failure, Language, TextWriter, loop_header};
-use super::weave::{Element, Kind};
+use super::tree::{Element, Kind};
 use crate::base::source::Span;
 use crate::syntax::yaml::Node;
 

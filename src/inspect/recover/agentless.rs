@@ -19,8 +19,8 @@ pub(super) fn recover(machine: &mut Machine, format: Format, cx: &mut Context) -
     let has_boot_commands = boot_commands(machine).is_some();
     // Without its empty status, a copied disk would not start a new run.
     let status = File::new(STATUS_PATH, "");
-    let starts_anew = format == Format::Shell || machine.files.contains(&status);
-    let has_runner = starts_anew && runner::recover(machine, format, cx).is_some();
+    let resets_status = format == Format::Shell || machine.files.contains(&status);
+    let has_runner = resets_status && runner::recover(machine, format, cx).is_some();
     machine.files.retain(|file| !(has_runner && format == Format::Ignition && *file == status));
     has_sudoers || has_boot_commands || has_runner
 }

@@ -1,6 +1,6 @@
 //! From ucc's own cloud-config, alone or among extra parts, back to a machine.
 
-use super::{commands, lift_units, revision_1, runner, unit_named};
+use super::{commands, files_to_units, revision_1, runner, unit_named};
 use crate::base::context::Context;
 use crate::base::source::Span;
 use crate::consumer::content_type as kind;
@@ -58,7 +58,7 @@ fn own_machine(config: Option<&Part>, script: Option<&Part>, cx: &mut Context) -
         lines.extend(calls.iter().map(|call| call.line));
     }
     let span = runcmd.span.or(script.map_or(Span::NONE, |it| it.name.span));
-    lift_units(machine);
+    files_to_units(machine);
     let Some(start) = Start::of(&lines) else {
         (!records_boot).then_some(())?;
         let reloads = lines.last() == Some(&"systemctl daemon-reload") && !machine.units.is_empty();

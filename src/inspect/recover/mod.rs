@@ -34,7 +34,7 @@ pub(super) fn recover(decoded: &mut Decoded, text: &str, cx: &mut Context) {
         Format::Shell => script::recover(decoded, cx),
     }
     if decoded.is_own {
-        decoded.unmatched.files.extend(take_machinery(&mut decoded.machine));
+        decoded.unmatched.files.extend(take_own_scripts_and_units(&mut decoded.machine));
         let order = &mut decoded.run_order;
         let runs_steps = |run: &Run| run.name == RUNCMD || run.name.ends_with(OWN_SCRIPT_NAME);
         let at = order.iter().rposition(runs_steps).map_or(order.len(), |at| at + 1);
@@ -44,7 +44,7 @@ pub(super) fn recover(decoded: &mut Decoded, text: &str, cx: &mut Context) {
 }
 
 /// Takes out, by their paths, the scripts and units that run `machine`'s steps and boot commands.
-fn take_machinery(machine: &mut Machine) -> Vec<File> {
+fn take_own_scripts_and_units(machine: &mut Machine) -> Vec<File> {
     let runner = machine.has_runner().then_some(SCRIPT_PATH);
     let scripts = Vec::from_iter(
         runner.into_iter().chain(machine.boot_commands.first().map(|_| BOOT_SCRIPT_PATH)),
@@ -61,8 +61,8 @@ fn take_machinery(machine: &mut Machine) -> Vec<File> {
             (unit.content, unit.enabled) = (None, None);
         }
     }
-    let is_spent = |unit: &Unit, name: &str| *unit == Unit { name: name.into(), ..Unit::default() };
-    machine.units.retain(|unit| !is_spent(unit, RUNNER_UNIT) && !is_spent(unit, BOOT_UNIT));
+    let is_empty = |unit: &Unit, name: &str| *unit == Unit { name: name.into(), ..Unit::default() };
+    machine.units.retain(|unit| !is_empty(unit, RUNNER_UNIT) && !is_empty(unit, BOOT_UNIT));
     taken
 }
 
@@ -93,7 +93,7 @@ fn unit_named<'a>(machine: &'a mut Machine, name: &str) -> &'a mut Unit {
 }
 
 /// Turns the files of units and drop-ins back into units.
-fn lift_units(machine: &mut Machine) {
+fn files_to_units(machine: &mut Machine) {
     let appended: BTreeSet<String> =
         machine.files.iter().filter(|file| file.append).map(|it| it.path.to_string()).collect();
     let mut units: BTreeMap<String, Unit> =

@@ -1,6 +1,6 @@
 //! From the format `shell` back to a machine.
 
-use super::{agentless, commands, lift_units, revision_1, unit_named};
+use super::{agentless, commands, files_to_units, revision_1, unit_named};
 use crate::base::codec;
 use crate::base::context::Context;
 use crate::base::source::Span;
@@ -15,10 +15,10 @@ use crate::syntax::shell::{self, Call};
 pub(super) fn recover(decoded: &mut Decoded, cx: &mut Context) {
     let Some(text) = decoded.parts.first().map(|part| &part.text) else { return };
     let Some(found) = read(text) else { return };
-    let is_exact = found.is_all_of(text);
+    let is_exact = found.explains(text);
     let mut machine = found.machine;
     decoded.written = machine.files.clone();
-    lift_units(&mut machine);
+    files_to_units(&mut machine);
     agentless::recover(&mut machine, Format::Shell, cx);
 
     // If the script differs in any way from what its calls stand for, it is shown too.
@@ -40,7 +40,7 @@ struct Found {
 
 impl Found {
     /// Whether `text` is these calls in the frame of some revision, and nothing else.
-    fn is_all_of(&self, text: &str) -> bool {
+    fn explains(&self, text: &str) -> bool {
         let reloads = self.reloads || !self.machine.units.is_empty();
         let setup = Setup {
             default_users: self.default_users.iter().map(String::as_str).collect(),

@@ -7,8 +7,7 @@ use proptest::sample::{Index, select};
 
 use super::edits;
 use crate::base::context::{Context, Policy};
-use crate::base::source::Input;
-use crate::base::source::Span;
+use crate::base::source::{Input, Span};
 use crate::consumer::content_type as kind;
 use crate::emit::pack;
 use crate::inspect;

@@ -4,7 +4,7 @@
 use serde_json::Value as Json;
 use similar::{Algorithm, DiffTag};
 
-use super::template::{Branch, Guard, Scenario, Words, count};
+use super::template::{Branch, Guard, Placeholders, Scenario, count};
 use crate::syntax::yaml::{Node, Style, Value};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -74,21 +74,21 @@ impl Element {
     }
 
     /// What it is in `scenario`, without guards and without empty collections.
-    fn view(&self, scenario: &Scenario) -> Self {
+    fn in_scenario(&self, scenario: &Scenario) -> Self {
         let mut children = Vec::new();
-        visit(&self.children, 0, scenario, &mut |child| children.push(child.view(scenario)));
+        visit(&self.children, 0, scenario, &mut |child| children.push(child.in_scenario(scenario)));
         children.retain(|child| !child.is_collection() || !child.children.is_empty());
         Self::new(self.kind, &self.text, children)
     }
 
     /// The same as data, with the directives inside its texts carried out too.
-    pub fn evaluate(&self, scenario: &Scenario, words: &Words) -> Option<Json> {
-        self.view(scenario).data(scenario, words)
+    pub fn evaluate(&self, scenario: &Scenario, placeholders: &Placeholders) -> Option<Json> {
+        self.in_scenario(scenario).data(scenario, placeholders)
     }
 
-    fn data(&self, scenario: &Scenario, words: &Words) -> Option<Json> {
-        let children = self.children.iter().filter(|it| !it.says_nothing());
-        let children = children.map(|it| Some((it.text.clone(), it.data(scenario, words)?)));
+    fn data(&self, scenario: &Scenario, placeholders: &Placeholders) -> Option<Json> {
+        let children = self.children.iter().filter(|it| !it.is_empty_cloud_config());
+        let children = children.map(|it| Some((it.text.clone(), it.data(scenario, placeholders)?)));
         Some(match self.kind {
             Kind::Map => {
                 let entries: Vec<_> = children.collect::<Option<_>>()?;
@@ -98,12 +98,12 @@ impl Element {
                     .collect()
             }
             Kind::List => children.map(|it| Some(it?.1)).collect::<Option<_>>()?,
-            _ => words.expand(&self.joined(), scenario)?.into(),
+            _ => placeholders.expand(&self.joined(), scenario)?.into(),
         })
     }
 
     /// Whether it is a cloud-config part of which only the first line is left.
-    fn says_nothing(&self) -> bool {
+    fn is_empty_cloud_config(&self) -> bool {
         self.get("type").is_some()
             && self.get("content").is_some_and(|it| it.joined() == "#cloud-config\n")
     }
@@ -129,7 +129,7 @@ impl Element {
             return;
         }
         let is_same = |(index, other): &(&usize, &Self)| {
-            self.children[**index].view(change.scenario) == **other
+            self.children[**index].in_scenario(change.scenario) == **other
         };
         let same = visible.iter().zip(&twice.children).take_while(is_same).count();
         for index in &visible[same.saturating_sub(more)..same] {
@@ -178,7 +178,7 @@ impl Element {
         }
 
         let old: Vec<_> =
-            visible.iter().map(|it| self.children[*it].view(change.scenario)).collect();
+            visible.iter().map(|it| self.children[*it].in_scenario(change.scenario)).collect();
         let mut insertions = Vec::new();
         for operation in similar::capture_diff_slices(Algorithm::Myers, &old, &other.children) {
             if operation.tag() == DiffTag::Equal {

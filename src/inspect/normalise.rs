@@ -19,7 +19,7 @@ const UNORDERED: [(&str, &str); 6] = [
 ];
 
 /// Rewrites `machine` and `leftovers`, which are those of `own`, for a comparison with `other`.
-pub(super) fn align(
+pub(super) fn for_comparison(
     machine: &mut Machine,
     leftovers: &mut Vec<Entry>,
     own: &Decoded,
@@ -56,8 +56,8 @@ fn ignition(key: &str, node: &mut Node, budget: &mut Budget) {
     match &mut node.value {
         Value::Map(entries) => {
             entries.iter_mut().for_each(|entry| ignition(&entry.key, &mut entry.value, budget));
-            let is_void = |it: &Entry| *it.key == "compression" && it.value.as_str() == Some("");
-            entries.retain(|entry| !is_blank(&entry.value) && !is_void(entry));
+            let is_default = |it: &Entry| *it.key == "compression" && it.value.as_str() == Some("");
+            entries.retain(|entry| !is_blank(&entry.value) && !is_default(entry));
         }
         Value::List(items) => {
             items.iter_mut().for_each(|item| ignition("", item, budget));
