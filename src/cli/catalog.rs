@@ -94,7 +94,7 @@ pub(super) fn run(args: Args, console: &Console) -> Status {
     })
 }
 
-/// With the defaults of a build.
+/// The query for `machine`, with a build's defaults for what the options leave out.
 fn query(machine: &Machine, provider: &'static Provider, cx: &mut Context) -> Option<Query> {
     let roles = machine.role.iter().map(|role| Span::NONE.with(*role)).collect();
     let roles = kubeadm::roles(&Kubernetes { roles, ..Kubernetes::default() }, cx);
@@ -122,7 +122,8 @@ fn json(found: &Found, cx: &Context) -> Json {
     })
 }
 
-/// What the built-in image reads, the key that it reads it from, and who logs in to it.
+/// For a built-in image: the format that it reads, the metadata key that holds the user-data, and
+/// the login user.
 fn stock_image(found: &Found, provider: &'static Provider) -> Vec<(&'static str, String)> {
     let Some(os) = System::named(&found.parameters.os).filter(|_| found.is_built_in) else {
         return Vec::new();

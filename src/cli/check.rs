@@ -61,7 +61,7 @@ struct Checker<'a> {
     files_dir: Option<&'a Path>,
     options: &'a Options,
     console: &'a Console,
-    /// The files come from a search, so nobody has given them their values.
+    /// The files were found in a folder, so a missing value is a note and not an error.
     is_from_search: bool,
 }
 
@@ -75,7 +75,8 @@ impl Checker<'_> {
         }
     }
 
-    /// Gives the number of files too. One that a project or a spec reads is checked only there.
+    /// Checks the files found in a folder, and also returns their number. A file that a project or
+    /// a spec reads is checked only as part of that.
     fn folder(self, path: &Path) -> (Status, usize) {
         let mut cx = Context::new(self.options.policy());
         let found = folder::find(path, &mut cx);

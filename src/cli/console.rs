@@ -70,7 +70,7 @@ impl Console {
         self.reported().severities.iter().filter(|it| **it == severity).count()
     }
 
-    /// Writes what has waited for the end of the run.
+    /// Writes the SARIF document, if that is the format. Call it once, at the end of the run.
     pub fn finish(&self) {
         if self.format == MessageFormat::Sarif {
             let _ = io::stderr().write_all(render::sarif::log(&self.reported().results).as_bytes());
@@ -109,7 +109,7 @@ impl Console {
         }
     }
 
-    /// Refuses the way that the command was called.
+    /// Reports a usage error.
     pub fn usage(&self, message: &str) -> Status {
         if self.format == MessageFormat::Human {
             let _ =
@@ -152,7 +152,7 @@ pub(super) fn readable<'a>(
     paths.into_iter().filter_map(|path| read_input(path, &mut Context::default()))
 }
 
-/// `options` with this process's environment in them. The streams that they name are read.
+/// Adds this process's environment to `options`, and buffers each stream that they name.
 pub(super) fn with_environment(options: Options) -> Options {
     let named = options.set_file.iter().chain(&options.secret).map(|(_, path)| path);
     let paths = named.chain(&options.values);

@@ -12,7 +12,7 @@ use crate::model::options::Options;
 use crate::syntax::shell;
 
 const STARTER: &str = include_str!("../../data/starter.yaml");
-/// The starter's first line names this file to editors.
+/// The starter spec's first line points editors to this file.
 const SCHEMA_NAME: &str = "ucc.schema.json";
 
 /// Write a commented spec to start from, and its JSON Schema for editors

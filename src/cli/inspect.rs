@@ -17,7 +17,7 @@ use crate::syntax::yaml;
 /// The keys that both a spec and a cloud-config have.
 const SHARED_KEYS: [&str; 6] = ["hostname", "mounts", "ntp", "packages", "timezone", "users"];
 
-/// Peel every layer of anyone's user-data, or compile a spec, and show what the machine will get
+/// Decode any user-data, or compile a spec, and show what the machine will get
 #[derive(Debug, clap::Args)]
 #[command(after_help = "Examples:\n  ucc inspect user-data\n  \
     aws ec2 describe-instance-attribute --instance-id i-0abc --attribute userData | ucc inspect -\n  \
@@ -54,7 +54,8 @@ pub(super) fn run(args: Args, console: &Console) -> Status {
     })
 }
 
-/// Whether `input` is a map of a spec's keys. For anything else, the decoder says best what is wrong.
+/// Whether `input` is a map of a spec's keys. For anything else, the decoder gives the better
+/// error.
 fn is_spec(input: &Input, console: &Console) -> bool {
     let text = text::decode(&input.bytes).unwrap_or_default();
     let documents = yaml::parse(&text, FileId::NONE).map(|it| it.documents).unwrap_or_default();

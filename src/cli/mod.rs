@@ -98,7 +98,7 @@ pub fn run_command_line() -> ExitCode {
 
 /// Shows what is wrong with the arguments in the format that they ask for, or shows the help.
 fn report_usage_error(error: &clap::Error) -> Status {
-    // The parser has stopped at the error, which may stand before the format.
+    // clap stops at the first error, so it may not have parsed `--message-format` yet.
     let arguments: Vec<_> =
         std::env::args_os().map(|it| it.to_string_lossy().into_owned()).collect();
     let words = arguments.iter().flat_map(|argument| argument.splitn(2, '='));

@@ -1,4 +1,4 @@
-//! Writes results: whole, or not at all.
+//! Writes results to standard output and to files. A file is replaced atomically where possible.
 
 use std::fs::{self, File, Metadata};
 use std::io::{self, Write};
@@ -33,8 +33,8 @@ pub(super) fn write(path: &Path, bytes: &[u8], is_private: bool, cx: &mut Contex
     Draft::prepare(path, bytes, is_private, cx)?.commit(cx)
 }
 
-/// A write that has done all that can fail without touching its file. Of several files that belong
-/// together, each is prepared before the first is committed.
+/// A write that is ready, and has not changed its file yet. For files that belong together, prepare
+/// all of them before committing any, so that an early failure leaves them all unchanged.
 pub(super) struct Draft<'a> {
     path: &'a Path,
     bytes: &'a [u8],
@@ -73,7 +73,7 @@ impl<'a> Draft<'a> {
             Method::Stream(mut stream) => stream.write_all(bytes),
             Method::InPlace(file) => overwrite(file),
             Method::Rename(draft, real) => match draft.persist(real).map_err(|it| it.error) {
-                // The file is a mount point, as one that a container is given.
+                // The file is a mount point, such as a file that is bind-mounted into a container.
                 Err(error) if error.kind() == io::ErrorKind::ResourceBusy => {
                     open(path).and_then(overwrite)
                 }

@@ -82,7 +82,8 @@ fn require_empty(folder: &Path, cx: &mut Context) -> Option<()> {
     )
 }
 
-/// Fills a draft and moves it into place, so that a failed write leaves no half set of keys.
+/// Writes to a temporary folder and then moves the files into place, so that a failed write leaves
+/// no partial set of keys.
 fn write(folder: &Path, files: &[(String, String)]) -> io::Result<()> {
     create_private_folder(folder)?;
     let draft = tempfile::Builder::new().prefix(".ucc").tempdir_in(folder)?;

@@ -13,7 +13,7 @@ use crate::emit::pack::{self, Packed, Weight};
 use crate::model::options::Options;
 use crate::model::target::{Compression, Target};
 
-/// The width of a bar that stands for the whole.
+/// The width of a full bar, in characters.
 const BAR: usize = 30;
 
 /// Show what takes the room, against the provider's limit
@@ -29,7 +29,7 @@ pub(super) struct Args {
     options: Options,
 }
 
-/// The report is the result even when the user-data is too large: that is when it is needed.
+/// Prints the report even if the user-data is over the limit, which is when it is needed most.
 pub(super) fn run(args: Args, console: &Console) -> Status {
     let options = with_environment(args.options);
     console.run(&options, |cx| {
@@ -38,7 +38,7 @@ pub(super) fn run(args: Args, console: &Console) -> Status {
         let packed = pack::unchecked(machine, target, options.offload_url.as_deref());
         pack::judge(machine, target, &packed, cx);
 
-        // What counts once room runs out is the compressed size, so that is what is shared out.
+        // Near the limit the compressed size is what matters, so that is attributed to the inputs.
         let smallest = match packed.is_compressed() {
             true => packed.clone(),
             false => pack::unchecked(

@@ -18,12 +18,12 @@ use crate::model::options::Options;
 use crate::project::{self, Job};
 use crate::render::MessageFormat;
 
-/// That of a main thread, so that whatever builds alone also builds in a project.
+/// The stack size of a main thread, so that a spec that builds alone also builds in a worker.
 const STACK_BYTES: usize = 8 << 20;
 /// Targets named under one diagnostic. The rest are counted.
 const NAMES_SHOWN: usize = 8;
 
-/// A project has its usual name, or else the key that no spec has.
+/// Whether `path` is a folder, is called `ucc.yaml`, or has the key `targets`.
 pub(super) fn is_project(path: &Path) -> bool {
     let has_targets = || Disk.read(path).is_ok_and(|bytes| Kind::of(&bytes) == Kind::Project);
     path.is_dir() || path.ends_with(project::FILE_NAME) || path.is_file() && has_targets()
@@ -41,7 +41,7 @@ pub(super) fn select(jobs: &mut Vec<Job>, names: &[String], cx: &mut Context) ->
     Some(())
 }
 
-/// Lets a value from the command line suit only some of the jobs.
+/// Makes a value from the command line valid for every job if any job's spec declares it.
 pub(super) fn share_values(jobs: &mut [Job], options: &Options) {
     let specs = readable(jobs.iter().map(|job| &job.spec.value));
     let declared = compile::for_several(options.clone(), specs).declared_elsewhere;
@@ -102,7 +102,7 @@ fn in_parallel<T: Send>(
     results.into_iter().map(|(_, result)| result).collect()
 }
 
-/// It draws itself only on a terminal.
+/// A progress bar, which `indicatif` draws only on a terminal.
 fn progress_bar(length: usize, console: &Console) -> ProgressBar {
     if console.format != MessageFormat::Human {
         return ProgressBar::hidden();

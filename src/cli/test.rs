@@ -84,7 +84,7 @@ pub(super) fn run(args: Args, console: &Console) -> Status {
     status
 }
 
-/// Whether the file had to be written.
+/// Writes the golden file if it is missing or differs, and returns whether it did.
 fn update(path: &Path, text: &str, cx: &mut Context) -> Option<bool> {
     let is_outdated = golden::is_outdated(path, text, cx)?;
     if is_outdated {
@@ -94,7 +94,7 @@ fn update(path: &Path, text: &str, cx: &mut Context) -> Option<bool> {
     Some(is_outdated)
 }
 
-/// This call again, with `--update`.
+/// The command line of this run, with `--update` added.
 fn accept_command(cx: &Context) -> String {
     let mut words: Vec<String> = env::args_os().map(|it| it.to_string_lossy().into()).collect();
     words[0] = "ucc".into();

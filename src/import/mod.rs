@@ -25,7 +25,7 @@ use crate::syntax::yaml::{self, Node};
 const FRAGMENT_NAME: &str = "imported.ign";
 
 choice! {
-    /// Whose template a file is.
+    /// The template language of a file.
     enum Template {
         /// Terraform's if its name ends in `.tftpl`, or it has an `%{ if }` or a `%{ for }`.
         Auto = "auto",
@@ -88,7 +88,7 @@ fn read(
             let config = frontend::to_ignition(file, kind, files_dir, cx)?;
             Some(of_ignition(&config, butane::system(&text), options, cx))
         }
-        // cloud-init drops a cloud-config without its first line, but its meaning is plain.
+        // cloud-init ignores a cloud-config without `#cloud-config`, but the intent is clear.
         Kind::UnmarkedCloudConfig => user_data::unmarked_to_spec(file, options, cx),
         Kind::Spec | Kind::Unknown | Kind::Project | Kind::UserData => {
             cx.fail(unknown_kind(file, &text))
@@ -128,7 +128,7 @@ fn unknown_kind(file: FileId, text: &str) -> Diagnostic {
     Diagnostic::error(Code::NOT_IMPORTABLE, span, message).help(help)
 }
 
-/// The spec remembers the options that it was imported with.
+/// Writes the options of the import, such as `--os`, into the spec.
 fn record_options(spec: &mut Node, options: &Options) {
     let span = Span::NONE;
     let word = |word: Option<String>| tree::text(write::escape(&word?), span);
@@ -165,8 +165,8 @@ fn record_options(spec: &mut Node, options: &Options) {
     }
 }
 
-/// Builds the new spec. What was wrong with the original is still wrong, and should be no surprise.
-/// A spec with variables gets as far as the values in `options` allow.
+/// Builds the new spec and warns of each error, since the original's faults are carried over.
+/// Variables take their values from `options`, and a missing value is not reported.
 fn trial_build(text: &str, options: Option<&Options>, cx: &mut Context) {
     let input = Input { name: "spec".into(), path: None, bytes: text.into() };
     let mut trial = Context::default();

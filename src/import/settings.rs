@@ -1,4 +1,4 @@
-//! The settings of a cloud-config that become keys of the spec, because those mean the same.
+//! Moves the settings of a cloud-config to keys of the spec, where those have the same effect.
 
 use crate::base::context::Context;
 use crate::base::source::Span;
@@ -13,18 +13,19 @@ use crate::model::target::System;
 use crate::syntax::schema::FromYaml;
 use crate::syntax::yaml::{Entry, Node, typed};
 
-/// How the keys start that decide what is installed, and when. They move together or not at all.
+/// Prefixes of the keys that decide what is installed, and when. They move together or not at all.
 const PACKAGE_KEYS: [&str; 7] =
     ["package", "apt", "yum_", "zypper", "snap", "apk_", "rh_subscription"];
 
-/// Moves from `rest` to `spec` what that has keys for. `os` is the system that the user has named.
+/// Moves each entry of `rest` that has an equivalent key to `spec`. `os` is the system from `--os`.
 pub(super) fn move_to_spec(
     spec: &mut Node,
     rest: &mut Vec<Entry>,
     machine: &Machine,
     os: Option<&'static System>,
 ) {
-    // Such a script runs after cloud-init's settings, and before any step.
+    // Such a script runs after cloud-init's settings and before any step, so it would no longer
+    // see a setting that became a step.
     let has_early_script = machine
         .parts
         .iter()

@@ -16,7 +16,7 @@ fn has_several_commands(text: &str) -> bool {
 
 /// The entries of `runcmd`, for a spec with `stopOnFailure: false`.
 ///
-/// cloud-init runs them as one script without `set -e`. Entries that lean on one another stay one
+/// cloud-init runs them as one script without `set -e`. Entries that depend on one another stay one
 /// step, and a step of several commands turns `set -e` off.
 pub(super) fn of_runcmd(steps: &[Step]) -> Vec<Node> {
     let write = |step: &Step| match step.text() {

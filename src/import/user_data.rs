@@ -23,7 +23,7 @@ use crate::syntax::yaml::{self, Entry, Node, Style, Value, typed};
 const REST_NAME: &str = "imported.yaml";
 
 pub(super) fn to_spec(input: &Input, options: &Options, cx: &mut Context) -> Option<Node> {
-    // A node drops a file that an editor saved with a byte-order mark, but its meaning is plain.
+    // A node ignores a file that starts with a byte-order mark, but the intent is clear.
     let is_marked = encoding_rs::Encoding::for_bom(&input.bytes).is_some();
     let clean = source::text::decode(&input.bytes).ok().filter(|_| is_marked);
     let bytes = clean.map_or_else(|| input.bytes.clone(), String::into_bytes);
@@ -126,7 +126,7 @@ fn is_for_coreos(machine: &Machine) -> bool {
     machine.files.iter().any(|file| is_sign(&file.path))
 }
 
-/// cloud-init lets a later file replace an earlier one, which a spec has to say.
+/// cloud-init lets a later file replace an earlier one. A spec needs `override: true` for that.
 fn mark_overrides(spec: &mut Node) {
     let mut paths = BTreeSet::new();
     for file in items_mut(spec, "files") {
@@ -139,8 +139,7 @@ fn mark_overrides(spec: &mut Node) {
 fn add_commands(spec: &mut Node, Decoded { machine, is_own, .. }: &Decoded) {
     spec.extend("bootCommands", machine.boot_commands.iter().filter_map(from_machine::node));
     if *is_own {
-        let is_post = |step: &&crate::model::machine::Step| step.name.starts_with("post-");
-        let first_post = machine.steps.iter().position(|step| is_post(&step));
+        let first_post = machine.steps.iter().position(|step| step.name.starts_with("post-"));
         let (pre, post) = machine.steps.split_at(first_post.unwrap_or(machine.steps.len()));
         spec.extend("preKubeadmCommands", pre.iter().map(steps::of_ucc));
         spec.extend("postKubeadmCommands", post.iter().map(steps::of_ucc));
@@ -159,7 +158,7 @@ fn add_commands(spec: &mut Node, Decoded { machine, is_own, .. }: &Decoded) {
     }
 }
 
-/// Gives `spec` the settings that it can take over, and returns the part that keeps the others.
+/// Moves to `spec` the settings that it has keys for, and returns the part that keeps the others.
 fn settings(
     spec: &mut Node,
     decoded: &Decoded,

@@ -1,4 +1,4 @@
-//! Writes the tree of a spec as a file that is pleasant to go on with.
+//! Writes the tree of a spec as YAML that is easy to read and edit.
 
 use serde_json::{Value as Json, json};
 
@@ -50,7 +50,7 @@ pub(super) fn spec<'a>(
     out
 }
 
-/// Spreads an Ignition fragment over lines, for its reader. The build takes the blanks out again.
+/// Indents the JSON of an Ignition fragment for people to read. The build minifies it again.
 pub(super) fn pretty_print_fragment(part: &mut Node) {
     let content = str_at(part, "content").filter(|_| str_at(part, "type") == Some(IGNITION));
     if let Some(json) = content.and_then(|text| serde_json::from_str::<Json>(text).ok()) {

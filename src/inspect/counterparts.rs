@@ -1,5 +1,7 @@
-//! Finds the old values of secrets. A spec declares its secrets, while the user-data of last month
-//! holds theirs unmarked, so what stands on one side where the other has a secret is one too.
+//! Finds the old values of secrets, so that a diff masks them too.
+//!
+//! A spec declares its secrets, but deployed user-data does not. So the text that one side has in
+//! the place of the other side's secret, its *counterpart*, is treated as a secret as well.
 
 use std::collections::BTreeSet;
 
@@ -10,7 +12,8 @@ use crate::base::source::text::as_text;
 use crate::model::store::PROGRAM_PATH;
 use crate::syntax::shell;
 
-/// Lines with a secret whose surroundings are tried on a changed line. Beyond them it is hidden whole.
+/// The most pairs of text before and after a secret that are tried on a changed line. A line that
+/// matches none of them is masked whole.
 const MOST_SURROUNDINGS: usize = 100;
 
 /// An item on the old side and on the new one.
@@ -31,7 +34,7 @@ pub(super) fn add(pairs: &[Pair], declared: &Secrets, all: &mut Secrets) {
     both_ways(&Vec::from_iter(removed), &Vec::from_iter(added));
 }
 
-/// Adds to `all` what the items of `plain` hold where those of `fetching` ask a store: the content of
+/// Adds to `all` what `plain` holds inline and `fetching` gets from a secret store: the content of
 /// a file, and the changed lines of a step.
 pub(super) fn add_stored(plain: &[Item], fetching: &[Item], all: &mut Secrets) {
     let steps = Vec::from_iter(fetching.iter().filter(|item| item.kind == Kind::Step));
@@ -90,7 +93,7 @@ fn add_counterparts(marked: &[&Item], other: &[&Item], declared: &Secrets, all: 
     for line in lines(marked).filter(|line| !theirs.contains(line)) {
         let found = declared.find(line);
         match found.first().zip(found.last()) {
-            // One that is known by its look is known on the other side too.
+            // A secret that is recognised by its pattern is recognised on the other side too.
             Some(_) if declared.source_in(line).is_none() => {}
             Some((first, last)) => {
                 surroundings.insert((&line[..first.start], &line[last.end..]));
@@ -126,7 +129,7 @@ fn add_counterparts(marked: &[&Item], other: &[&Item], declared: &Secrets, all: 
     }
 }
 
-/// The first word of `line` with the mark after it, such as `port=`.
+/// The first word of `line` with the separator after it, such as `port=`.
 fn key(line: &str) -> Option<&str> {
     let word = line.trim_start();
     let length = word.find(['=', ':', ' '])?;

@@ -28,7 +28,7 @@ pub(crate) struct Side {
 }
 
 impl Side {
-    /// What this side has, in the terms that `other` has the same in.
+    /// The items of this side, normalised for a comparison with `other`.
     fn items(&self, other: &Self) -> Vec<Item> {
         let mut machine = self.decoded.shown_machine();
         let mut leftovers = self.decoded.leftovers.entries.clone();
@@ -43,7 +43,7 @@ impl Side {
         }
         consumer::absorb_settings(&mut machine, &mut leftovers);
         consumer::absorb_steps(&mut machine, &other.decoded.leftovers.entries, &mut leftovers);
-        // It belongs to the runner, which is not compared either.
+        // ucc's exception for needrestart belongs to the runner, which is not compared either.
         if self.decoded.is_own && !other.decoded.is_own {
             let exception = setup::needrestart_exception(&machine);
             machine.files.retain(|file| *file != exception);
@@ -60,7 +60,8 @@ impl Side {
                 text.value = rest.to_owned();
             }
         }
-        // A spec gets these two right, and is still the same as the config that it was imported from.
+        // A build sets `overwrite` and `defer` itself, and a spec should still equal the config
+        // that it was imported from. So they are compared only between two files of user-data.
         if !self.is_spec && !other.is_spec && self.decoded.format == other.decoded.format {
             leftovers.extend(self.decoded.ignition.as_ref().and_then(paths_not_overwritten));
             leftovers.extend(self.decoded.cloud_config.as_ref().and_then(paths_not_deferred));
@@ -93,7 +94,8 @@ fn paths_as_setting<'a>(key: &str, entries: impl Iterator<Item = &'a Node>) -> O
     (!paths.is_empty()).then(|| Entry { key: key.into(), value })
 }
 
-/// The unified diff of each item and their count, and whether no item differs.
+/// Returns the unified diff of each changed item with a count below, and whether the sides are
+/// equal.
 pub(crate) fn of_items(old: &Side, new: &Side, secrets: &Secrets, colour: bool) -> (String, bool) {
     let changes = compare(&old.items(new), &new.items(old), secrets);
     let mut out = String::new();

@@ -1,4 +1,4 @@
-//! A machine as a list of named items, in one form for all the ways of saying the same.
+//! A machine as a list of named items, in a canonical form that is the same for every format.
 
 use std::collections::BTreeMap;
 
@@ -176,7 +176,7 @@ fn has_template(machine: &Machine) -> bool {
     machine.texts().any(|it| it.role.is_rendered() && has_tag(it.text))
 }
 
-/// The shell's `${#name}` is no tag, since ucc shields it.
+/// The shell's `${#name}` is no tag, since ucc escapes it.
 fn has_tag(text: &str) -> bool {
     crate::syntax::jinja::has_tag(&text.replace("${#", ""))
 }

@@ -1,4 +1,4 @@
-//! One spelling for the things that `ucc diff` would otherwise show as changes.
+//! Rewrites equivalent things to one form, so that `ucc diff` does not show them as changes.
 
 use crate::base::codec::{self, Budget};
 use crate::base::path;
@@ -43,7 +43,7 @@ pub(super) fn for_comparison(
     }
 }
 
-/// Decodes the data in `node`, and drops the keys that say what is so without them.
+/// Decodes the data in `node`, and drops the keys that only state a default.
 fn ignition(key: &str, node: &mut Node, budget: &mut Budget) {
     if let Ok(Some(bytes)) = consumer::resource(node, budget) {
         let source = match as_text(&bytes) {

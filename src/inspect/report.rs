@@ -68,7 +68,8 @@ pub(crate) fn text(input: &Input, decoded: &Decoded, cx: &Context) -> String {
     out
 }
 
-/// A few files and a `systemctl daemon-reload` could be anyone's.
+/// Whether the user-data is certainly ucc's. A cloud-config of only files and a
+/// `systemctl daemon-reload` could be anyone's.
 fn is_surely_own(decoded: &Decoded) -> bool {
     let Machine { boot_commands, parts, .. } = &decoded.machine;
     let is_plain = !decoded.machine.has_runner() && boot_commands.is_empty() && parts.is_empty();

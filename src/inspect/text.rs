@@ -84,7 +84,8 @@ pub(crate) fn one_line(text: &str) -> String {
     if is_plain { text.to_owned() } else { quoted(text) }
 }
 
-/// Controls but the tab, and what is invisible or reorders text. The list is fixed here, so that
+/// Control characters except tab, and those that are invisible or reorder text.
+/// The list is fixed here, so that
 /// no new Unicode version changes a golden file.
 pub(super) fn is_hidden(c: char) -> bool {
     matches!(c, '\0'..='\x08' | '\n'..='\x1f' | '\x7f'..='\u{a0}' | '\u{200b}'..='\u{200f}'

@@ -106,8 +106,8 @@ impl FromYaml for Listed {
     }
 }
 
-/// Moves the options that stand beside `spec` into `options`, misspelt ones too, where the
-/// suggestion for them is.
+/// Moves the options that stand beside `spec` into `options`. A misspelt option moves too, so that
+/// its error suggests the right name.
 fn gather_options(target: &mut Node, cx: &mut Context) {
     let Value::Map(entries) = &mut target.value else { return };
     let is_option = |entry: &mut Entry| {

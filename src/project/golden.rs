@@ -18,7 +18,7 @@ use crate::model::machine::Machine;
 use crate::model::target::{REVISION, Target};
 
 pub(crate) const EXTENSION: &str = "golden";
-/// The first line, which the version ends.
+/// The start of the first line. The version follows it.
 const HEADER: &str = "ucc golden file, version ";
 /// Version 1 holds revision 1 of the output. From version 2 on, a file names its revision.
 const VERSION: u32 = 2;
@@ -41,7 +41,7 @@ pub(crate) fn record(job: &Job, plan: &Plan, packed: Packed, secrets: &Secrets) 
     )
 }
 
-/// What a file of revision 1 has for the same spec, up to the size.
+/// What a golden file of revision 1 would hold for this job, without the size and the hash.
 fn in_revision_1(job: &Job, plan: &Plan, secrets: &Secrets) -> String {
     let machine = job.in_revision_1().unwrap_or_else(|| plan.machine.clone());
     let secrets = secrets.in_revision_1();
@@ -50,7 +50,8 @@ fn in_revision_1(job: &Job, plan: &Plan, secrets: &Secrets) -> String {
 }
 
 fn describe(target: &Target, recorded: &Machine, secrets: &Secrets) -> String {
-    // The declared secrets are gone, and a short one must not match the view's own words.
+    // The declared secrets are already replaced. Masking them again could hide words of the view
+    // that happen to equal a short secret.
     let remaining = secrets.without_declared();
     let text = format!(
         "format: {}\nos: {}\nprovider: {}\nlimit: {}\ncompression: {}\n\n{}",
@@ -106,7 +107,7 @@ pub(crate) fn compare(
             }
             return Some(());
         }
-        // Only what the spec changed is shown.
+        // Compare in terms of revision 1, so that the diff shows only changes to the spec.
         new = expected + bytes;
     }
     if old == new {

@@ -1,4 +1,4 @@
-//! Multiplies a matrix out.
+//! Expands a matrix into its combinations.
 
 use super::file::{Cell, Matrix};
 use crate::base::context::Context;
@@ -8,7 +8,7 @@ use crate::model::spec::Role;
 use crate::model::target::{Format, System};
 use crate::syntax::yaml::Node;
 
-/// Targets in one project, with every matrix multiplied out.
+/// The most targets in one project, with every matrix expanded.
 pub(super) const MOST_TARGETS: usize = 20_000;
 
 impl Matrix {
@@ -18,6 +18,7 @@ impl Matrix {
     }
 
     /// Every combination that is not excluded. Without axes there is one, which sets nothing.
+    /// `room` is the number of targets that the project may still have.
     pub(super) fn cells(&self, room: usize, target: Span, cx: &mut Context) -> Option<Vec<Cell>> {
         if self.size().iter().fold(1, |all: usize, count| all.saturating_mul(*count.max(&1))) > room
         {

@@ -110,7 +110,8 @@ impl Job {
     }
 }
 
-/// A build ranks maps above files, so what this file gives is taken out of the earlier maps.
+/// Adds a file of values that has to override the maps before it. A build ranks maps above files,
+/// so the names that the file sets are removed from those maps.
 fn add_values_file(path: &Spanned<PathBuf>, options: &mut Options, cx: &mut Context) -> Option<()> {
     let file = cx.read_values(path, path.span)?;
     let supplied = yaml::document(cx, file).filter(|_| !cx.has_errors())?;

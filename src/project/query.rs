@@ -75,7 +75,7 @@ fn bad_query(message: impl Into<String>, help: &str) -> Diagnostic {
     Diagnostic::error(Code::BAD_QUERY, Span::NONE, message).help(help)
 }
 
-/// The error never quotes `text`, in which nothing is known to be secret yet.
+/// Parses a JSON object. The error never quotes `text`, whose secrets are not yet known.
 fn object(text: &str, what: &str, help: &str, cx: &mut Context) -> Option<Map<String, Json>> {
     let error = bad_query(format!("{what} is not a JSON object"), help);
     match serde_json::from_str(text) {
@@ -99,7 +99,7 @@ fn option(name: &str, value: &Json, cx: &mut Context) -> Option<Entry> {
     cx.fail(error.suggest(name, known.iter().map(String::as_str)))
 }
 
-/// One key and its value, with a line of their own for diagnostics to show.
+/// One key and its value. Their spans point into a made-up line, which diagnostics can quote.
 fn entry(name: &str, value: &Json, cx: &mut Context) -> Entry {
     // A query holds only strings, so a list or map comes through `jsonencode`.
     let encoded = value.as_str().filter(|text| text.starts_with(['[', '{']));
@@ -110,7 +110,8 @@ fn entry(name: &str, value: &Json, cx: &mut Context) -> Entry {
     let place = Span::new(file, name.len() + " = ".len()..line.len());
     Entry {
         key: Span::new(file, 0..name.len()).with(name.to_owned()),
-        // Values are never shown, and are read in another context than this one.
+        // `set` and `values` get no span: they may be secret, and the build's context lacks this
+        // source.
         value: typed::from_json(
             decoded.as_ref().unwrap_or(value),
             if may_be_secret { Span::NONE } else { place },

@@ -77,7 +77,7 @@ impl Settings {
         Self::keys().find(|key| is_spelling(name, key))
     }
 
-    /// These settings laid over `base`, but for `values`. Paths start from `folder`.
+    /// `base`, overridden by all of these settings except `values`. Paths are relative to `folder`.
     pub fn over(&self, base: Options, folder: &Path) -> Options {
         let path = |name: &Option<String>| name.as_ref().map(|name| relative_to(folder, name));
         let paths = |pairs: &Pairs| {
@@ -128,7 +128,7 @@ impl Values {
 
 /// `top`, with what it leaves open taken from `base`.
 pub(super) fn overlay(mut base: Options, top: Options) -> Options {
-    // `set` and `setFile` are of one rank, so neither may keep a name that the upper layer gives.
+    // `set` and `setFile` have equal precedence, so a name that `top` sets leaves both of `base`'s.
     let is_supplied = |name: &String| {
         top.set.iter().any(|it| it.0 == *name) || top.set_file.iter().any(|it| it.0 == *name)
     };
@@ -163,7 +163,7 @@ pub(super) fn overlay(mut base: Options, top: Options) -> Options {
     }
 }
 
-/// Whether `name` is `key`, whatever joins its words.
+/// Whether `name` is `key`, ignoring case, `-` and `_`.
 pub(super) fn is_spelling(name: &str, key: &str) -> bool {
     fn letters(text: &str) -> impl Iterator<Item = u8> {
         text.bytes().filter(|byte| !b"-_".contains(byte)).map(|byte| byte.to_ascii_lowercase())
@@ -176,7 +176,8 @@ pub(super) fn relative_to(folder: &Path, name: &str) -> PathBuf {
     folder.join(name.replace('\\', "/")).components().collect()
 }
 
-/// A list, or one value in its place. Where it `SPLITS`, commas part that value as on the command line.
+/// A list, or one value in its place. If `SPLITS`, that value is split at commas, as on the
+/// command line.
 #[derive(Clone, Debug)]
 pub(crate) struct List<T, const SPLITS: bool = true>(pub Vec<T>);
 
@@ -204,7 +205,7 @@ impl<T: FromYaml, const SPLITS: bool> FromYaml for List<T, SPLITS> {
     }
 }
 
-/// Names with a text each: a map, or `NAME=VALUE` entries as on the command line.
+/// Pairs of a name and a string: a map, or `NAME=VALUE` entries as on the command line.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Pairs(Vec<(String, String)>);
 

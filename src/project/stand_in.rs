@@ -20,7 +20,8 @@ pub(super) fn machine(machine: &Machine, secrets: &Secrets) -> Machine {
     machine
 }
 
-/// Each line of a secret is masked alone, but how many it has is no more fixed than its length.
+/// Masks `text`. A secret of several lines becomes one line, since its number of lines can change
+/// when it is rotated.
 fn replace(text: &str, secrets: &Secrets) -> String {
     let masked = secrets.mask(text);
     let mut lines: Vec<_> = masked.split_inclusive('\n').collect();

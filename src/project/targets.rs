@@ -1,4 +1,4 @@
-//! Turns a project file into jobs: defaults applied, matrices multiplied out, names checked.
+//! Turns a project file into jobs: defaults applied, matrices expanded, names checked.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -142,7 +142,7 @@ impl JobBuilder<'_> {
     }
 }
 
-/// A name becomes a file's name on any host, so it cannot lead out of its folder.
+/// A name becomes a file name, so it must be valid on any host and must not lead out of its folder.
 fn valid_name(name: Text, cx: &mut Context) -> Option<Text> {
     let is_refused = |c: char| c.is_control() || r#"/\:*?"<>|"#.contains(c);
     if !name.is_empty() && !name.contains(is_refused) && name.trim_matches(['.', ' ']) == *name {

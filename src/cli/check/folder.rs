@@ -10,8 +10,9 @@ use crate::base::source::{Input, Span};
 use crate::diagnose::known_kind;
 use crate::frontend::detect::Kind;
 
-/// Folders of other people's files, or of a build's. Hidden ones are skipped too.
+/// Folders of dependencies and build output. Hidden folders are skipped too.
 const SKIPPED: [&str; 4] = ["node_modules", "target", "vendor", "venv"];
+
 /// The files below `folder` that `ucc check` knows, in order. No link is followed.
 pub(super) fn find(folder: &Path, cx: &mut Context) -> Vec<(Input, Kind)> {
     let (mut pending, mut paths) = (vec![folder.to_owned()], BTreeSet::<PathBuf>::new());

@@ -19,14 +19,14 @@ use crate::inspect::difference::{self, Side};
 use crate::model::options::Options;
 use crate::project::{self, Job, Project};
 
-/// The revision, and what it had to build.
+/// The git revision to compare with, and its jobs by name.
 struct Base<'a> {
     name: &'a str,
     files: Arc<Revision>,
     jobs: BTreeMap<String, Job>,
 }
 
-/// What has become of one target.
+/// The result of comparing one target.
 struct Outcome {
     change: Change,
     /// What `ucc diff` prints for it, in two pieces: the items, and the lines on format and size.
@@ -110,12 +110,13 @@ pub(super) fn run(
 }
 
 impl Base<'_> {
-    /// Nobody can act on a warning about the past, so none is made an error.
+    /// `cx`, reading the revision's files. A warning about them cannot be fixed, so
+    /// `--deny-warnings` does not apply.
     fn context(&self, cx: Context) -> Context {
         cx.with_files(self.files.clone()).without_denying_warnings()
     }
 
-    /// The errors of `cx`, whose excerpts could be taken for those of today's files.
+    /// The errors of `cx`, each with a note that its excerpt is from the revision.
     fn errors(&self, cx: &Context) -> Context {
         let errors = cx.diagnostics().into_iter().filter(|it| it.severity == Severity::Error);
         let note = format!("this is in the revision `{}`, not in the work tree", self.name);

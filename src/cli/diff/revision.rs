@@ -12,7 +12,8 @@ use crate::base::source::files::{Disk, EntryKind, Files};
 use crate::base::source::streams::read_limited;
 use crate::cli::output::MOST_LINKS;
 
-/// What git does not track, then or now, is read from the disk: an ignored secrets folder, say.
+/// A file that git tracks neither in the revision nor now, such as an ignored secret, is read from
+/// the disk.
 #[derive(Debug)]
 pub(super) struct Revision {
     /// By absolute path, with those of submodules.
@@ -116,7 +117,7 @@ impl Revision {
                 (_, Some(Entry::Link(blob))) => {
                     *links += 1;
                     if *links > MOST_LINKS {
-                        return Err(io::Error::other("its links lead in a circle"));
+                        return Err(io::Error::other("too many levels of symbolic links"));
                     }
                     let target = git_text(&blob.work_tree, &["cat-file", "blob", &blob.id])?;
                     self.resolve(at, Path::new(&target), links)?

@@ -20,13 +20,13 @@ use crate::model::machine::{File, Machine, Step};
 use crate::syntax::schema::Text;
 use crate::syntax::yaml::Node;
 
-/// Where that goes which is no file on the node.
+/// The folders for parts and steps, which have no path on the node.
 const PARTS: &str = "/_parts";
 const STEPS: &str = "/_steps";
 /// The longest name that common file systems take.
 const LONGEST_NAME: usize = 255;
 
-/// Gives the number of files written.
+/// Returns the number of files written.
 pub(super) fn extract(decoded: &Decoded, folder: &Path, cx: &mut Context) -> Option<usize> {
     let machine = decoded.merged_machine();
     for link in &machine.links {

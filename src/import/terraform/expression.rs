@@ -47,7 +47,7 @@ pub(super) struct Usage {
     pub name: String,
     pub first_use: Range<usize>,
     pub kind: Option<Type>,
-    /// What it is if no use says more.
+    /// The best guess at its type, for when no use settles `kind`.
     pub likely: Option<Type>,
     /// It is tested for null, for which a spec has the empty value.
     pub may_be_null: bool,
@@ -68,7 +68,7 @@ pub(super) type Refusal = (String, Range<usize>);
 pub(super) struct Translator {
     /// By Terraform's name.
     pub variables: BTreeMap<String, Usage>,
-    /// The variables of the loops around the expression, innermost last.
+    /// The variables of the enclosing loops, innermost last: Terraform's name, and its translation.
     pub bound: Vec<(String, String)>,
     /// A loop may become `each`, whose `item` and `key` would hide variables of those names.
     pub has_loops: bool,
@@ -105,7 +105,7 @@ fn repeatable(formula: Formula, argument: &Expression) -> Result<Formula, Refusa
 }
 
 impl Translator {
-    /// What is known of the variable that is all of `expression`.
+    /// What is known of the variable, if `expression` is just one and no loop binds it.
     pub fn usage(&mut self, expression: &Expression) -> Option<&mut Usage> {
         let name = match expression {
             Expression::Variable(name) => name.as_str(),

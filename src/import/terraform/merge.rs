@@ -12,7 +12,7 @@ use crate::base::source::{FileId, Input, Span};
 use crate::frontend::tree;
 use crate::syntax::yaml::Node;
 
-/// Imports a file that is no template.
+/// Imports a rendered file, which is no longer a template.
 pub(in crate::import) type Import<'a> = &'a dyn Fn(&Input, &mut Context) -> Option<Node>;
 
 pub(super) struct Merger<'a> {
@@ -20,9 +20,9 @@ pub(super) struct Merger<'a> {
     pub import: Import<'a>,
     pub template: &'a Template,
     pub file: FileId,
-    /// The values in a command that is a list of words.
+    /// The values that appear in a command written as a list of arguments.
     pub in_argv: BTreeSet<usize>,
-    /// Some scenario has commands, which go on after a failure. It does no harm to the others.
+    /// Some scenario needs `stopOnFailure: false`. The others have no commands for it to affect.
     pub continues_on_failure: bool,
 }
 
@@ -79,14 +79,15 @@ impl Merger<'_> {
         Some(merged)
     }
 
+    /// Whether the directive stays inside one scalar, where it can become a `${% %}` block.
     fn is_inside_one_text(&mut self, index: usize) -> bool {
         let scenario = self.template.scenario(index, 1, 1);
         let marked = self.spec(&scenario, &|it| it == index, None);
         marked.is_some_and(|marked| self.matches_template(&marked, index, 1))
     }
 
-    /// Whether `spec` is right for each branch of one directive. Where Terraform's own result is no
-    /// valid user-data, anything is.
+    /// Whether `spec` is right for each branch of one directive. A branch for which Terraform
+    /// itself renders invalid user-data is not compared.
     fn matches_template(&mut self, spec: &Element, index: usize, others: usize) -> bool {
         let (template, placeholders) = (self.template, &self.template.placeholders);
         let most = if template.directives[index].repetition.is_some() { 2 } else { 1 };
@@ -143,7 +144,8 @@ impl Merger<'_> {
         }
     }
 
-    /// Reports to `cx` what `trial` found in `rendering`, with the template's places and words.
+    /// Reports to `cx` what `trial` found in `rendering`, with spans in the template and each
+    /// placeholder replaced by its source.
     fn forward_diagnostics(
         &self,
         trial: &Context,

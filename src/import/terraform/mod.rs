@@ -3,8 +3,12 @@
 //! A template is text, and need not be YAML until it is rendered. So it is rendered, with a
 //! placeholder for each value, and imported like any other file: once for each branch of each
 //! directive. A directive that stays inside one text becomes a block there. For any other, the
-//! difference between its imports shows which entries depend on it. The merged result is then held
-//! against further combinations of branches, and a directive that it gets wrong is an error.
+//! difference between its imports shows which entries depend on it. The merged result is then
+//! checked against further combinations of branches, and a directive that it gets wrong is an
+//! error.
+//!
+//! A *scenario* is one choice of branches. A *guard* is the branch that an entry or a line depends
+//! on.
 
 mod expression;
 mod formula;
@@ -40,7 +44,7 @@ pub(super) fn is_template(input: &Input) -> bool {
         || has_directive(&text, "endfor")
 }
 
-/// Warns if `input`, which is imported as it is, has the looks of a template.
+/// Warns if `input`, which is imported as it is, looks like a template.
 pub(super) fn warn_if_likely(input: &Input, cx: &mut Context) {
     let Ok(text) = decode(&input.bytes) else { return };
     if !text.contains("$${") && ![".tpl", ".tmpl"].iter().any(|it| input.name.contains(it)) {

@@ -99,7 +99,7 @@ pub(super) fn count((directive, branch): Guard, scenario: &Scenario) -> usize {
 #[repr(u8)]
 pub(super) enum Role {
     Value = b'v',
-    /// A value in the second round of a loop, which must not clash with itself in the first.
+    /// A value in the second iteration of a loop, which must not clash with itself in the first.
     Repeated = b'r',
     /// The second line of an indented value.
     Continued = b'c',
@@ -119,7 +119,7 @@ pub(super) struct Placeholders {
 impl Placeholders {
     const DIGITS: usize = 4;
 
-    /// Placeholders that `text` does not hold.
+    /// Placeholders that do not occur in `text`.
     pub fn for_text(text: &str) -> Self {
         Self { prefix: format!("tf{}", &crate::base::codec::sha256(text.as_bytes())[..9]) }
     }
@@ -154,7 +154,7 @@ impl Placeholders {
         out + &text[copied..]
     }
 
-    /// `text` with the second round of each loop spelt like the first.
+    /// `text` with the placeholders of each loop's second iteration spelt like those of the first.
     pub fn as_first_iteration(&self, text: &str) -> String {
         let start = |role: Role| format!("{}{}", self.prefix, role as u8 as char);
         text.replace(&start(Role::Repeated), &start(Role::Value))
@@ -190,7 +190,8 @@ impl Placeholders {
 #[derive(Default)]
 pub(super) struct Rendering {
     pub text: String,
-    /// Where each piece starts in `text`, and its place in the template.
+    /// For each piece: where it starts in `text`, its place in the template, and whether it is
+    /// literal.
     places: Vec<(usize, Range<usize>, bool)>,
 }
 

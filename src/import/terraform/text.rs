@@ -26,15 +26,16 @@ const AS_DATA: &str =
 
 pub(super) struct TextWriter<'a> {
     pub template: &'a Template,
-    /// The values in a command that is a list of words.
+    /// The values that appear in a command written as a list of arguments.
     pub in_argv: &'a BTreeSet<usize>,
     pub scope: Scope,
+    /// The values that have been written so far.
     pub written: BTreeSet<usize>,
     /// The values that had a line to themselves, and that YAML has made part of something else.
     pub folded: BTreeSet<usize>,
 }
 
-/// What a loop runs over, and its variables, where they can have these `names`.
+/// What a loop iterates over, and the scope of its body, given the names for its key and value.
 pub(super) fn loop_header(
     template: &Template,
     directive: usize,
@@ -166,7 +167,7 @@ impl TextWriter<'_> {
         })
     }
 
-    /// `language` is that of the key. Without one, the text tells.
+    /// `language` is the one that the key implies. Without one, it is detected from the text.
     pub fn scalar(
         &mut self,
         element: &Element,
@@ -270,7 +271,7 @@ impl TextWriter<'_> {
 
 /// Where in its text a value has ended up, once YAML has been read and perhaps written again.
 struct Site<'a> {
-    /// The rest of its line.
+    /// The text on its line before it, and after it.
     before: &'a str,
     after: &'a str,
     is_alone: bool,

@@ -13,7 +13,7 @@ pub(super) enum Kind {
     List,
     /// Its children are its lines.
     Text,
-    /// The same for a boolean or a number.
+    /// Like `Text`, for an unquoted scalar such as a boolean or a number.
     Plain,
     Line,
 }
@@ -28,7 +28,7 @@ pub(super) struct Element {
     pub guards: Vec<Guard>,
 }
 
-/// One change of a scenario, for which the tree is to account.
+/// A scenario that varies one directive, and that the tree has to reproduce.
 pub(super) struct Change<'a> {
     pub directive: usize,
     /// The branches that the directive lies in.
@@ -73,7 +73,7 @@ impl Element {
         self.children.iter().map(|line| line.text.as_str()).collect()
     }
 
-    /// What it is in `scenario`, without guards and without empty collections.
+    /// The tree as it is in `scenario`, without guards and without empty collections.
     fn in_scenario(&self, scenario: &Scenario) -> Self {
         let mut children = Vec::new();
         visit(&self.children, 0, scenario, &mut |child| children.push(child.in_scenario(scenario)));
@@ -81,7 +81,7 @@ impl Element {
         Self::new(self.kind, &self.text, children)
     }
 
-    /// The same as data, with the directives inside its texts carried out too.
+    /// The tree in `scenario` as data, with the directives inside its texts expanded too.
     pub fn evaluate(&self, scenario: &Scenario, placeholders: &Placeholders) -> Option<Json> {
         self.in_scenario(scenario).data(scenario, placeholders)
     }
@@ -113,7 +113,7 @@ impl Element {
         (0..self.children.len()).filter(|index| is_visible(&self.children[*index])).collect()
     }
 
-    /// Marks the body of a loop: what `twice` repeats of the scenario with one round.
+    /// Marks the body of a loop: what `twice` repeats of the scenario with one iteration.
     pub fn mark_loop(&mut self, twice: &Self, change: &Change) {
         let visible = self.visible(change.scenario);
         let more = twice.children.len().saturating_sub(visible.len());

@@ -21,7 +21,8 @@ fn loop_of(element: &Element) -> Option<usize> {
     element.guards.iter().find(|guard| guard.1 == Branch::Each).map(|guard| guard.0)
 }
 
-/// The texts of `elements` as one, whose lines have their guards from the number `from` on.
+/// The texts of `elements` as one, each ended by `ending`. A line inherits the guards of its
+/// element, without the first `from` of them.
 fn joined(elements: &[Element], from: usize, ending: &str) -> Element {
     let mut lines = Vec::new();
     for element in elements {
@@ -107,7 +108,7 @@ impl Writer<'_> {
                 items.push(self.item(&run[0], key)?);
                 continue;
             };
-            // `each` repeats one entry, so of two in a loop all the first would precede the second.
+            // `each` repeats a single entry, so a loop over A and B would give AABB and not ABAB.
             if key.ends_with("Commands") && run.iter().all(|it| it.kind == Kind::Text) {
                 let shared = run[0].guards.iter().position(|it| it.1 == Branch::Each).unwrap_or(0);
                 let mut script = joined(run, shared + 1, "\n");

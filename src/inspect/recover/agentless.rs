@@ -13,11 +13,11 @@ use crate::model::target::{Format, Provider, System};
 use crate::syntax::shell;
 use crate::syntax::yaml::{Node, typed};
 
-/// Takes those files and units out of `machine`, for what they stand for. Says whether it had any.
+/// Replaces those files and units in `machine` by what they stand for. Returns whether it had any.
 pub(super) fn recover(machine: &mut Machine, format: Format, cx: &mut Context) -> bool {
     let has_sudoers = sudo_rules(machine).is_some();
     let has_boot_commands = boot_commands(machine).is_some();
-    // Without its empty status, a copied disk would not start a new run.
+    // ucc's Ignition config empties the status file, or a cloned disk would not start a new run.
     let status = File::new(STATUS_PATH, "");
     let resets_status = format == Format::Shell || machine.files.contains(&status);
     let has_runner = resets_status && runner::recover(machine, format, cx).is_some();

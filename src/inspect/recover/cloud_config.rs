@@ -20,7 +20,7 @@ pub(super) fn recover(decoded: &mut Decoded, text: &str, cx: &mut Context) {
     let is_own_archive = text.lines().nth(1).is_some_and(|line| line.contains(BOUNDARY));
     let machine = match &decoded.parts[..] {
         _ if is_own_archive => with_extra_parts(&decoded.parts, cx),
-        // Without a command, nothing tells ucc's cloud-config from anyone's, and nothing has to.
+        // Without a command, ucc's cloud-config looks like any other, and has nothing to recover.
         [only] if !decoded.run_order.is_empty() => own_machine(Some(only), None, cx),
         _ => None,
     };
@@ -132,7 +132,7 @@ fn with_extra_parts(all: &[Part], cx: &mut Context) -> Option<Machine> {
     let has_runcmd = |at: usize| all[at].config.as_ref().is_some_and(|it| it.get(RUNCMD).is_some());
     let has_commands = script.is_some() || config.is_some_and(has_runcmd);
     let gives_the_parts = |machine: &Machine| {
-        // Of ucc's own part, only this much bears on the others.
+        // Only these properties of ucc's own part affect the layout of the others.
         let commands = Vec::from_iter(has_commands.then(String::new));
         let own = Config { commands, jinja: machine.jinja, ..Config::default() };
         let pieces = parts::lay_out(own, &machine.parts, Spelling::Readable);

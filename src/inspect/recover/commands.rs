@@ -97,7 +97,7 @@ pub(super) fn apply_setup_script(
     apply_all(commands, script.content.span, machine)
 }
 
-/// The file that waits at `source`, moved to its own place, where it will have `mode`.
+/// Moves the file that is staged at `source` to its final path. `mode` is its final mode.
 fn unstage<'a>(source: &str, mode: u32, machine: &'a mut Machine) -> Option<&'a mut File> {
     let file = machine.files.iter_mut().find(|file| *file.path == source)?;
     let is_as_staged = [0o600, mode & 0o777 | 0o400].contains(&file.mode);

@@ -39,7 +39,7 @@ struct Found {
 }
 
 impl Found {
-    /// Whether `text` is these calls in the frame of some revision, and nothing else.
+    /// Whether `text` is exactly the script that some revision of ucc writes for these calls.
     fn explains(&self, text: &str) -> bool {
         let reloads = self.reloads || !self.machine.units.is_empty();
         let setup = Setup {
