@@ -161,7 +161,7 @@ impl<'a> Agent<'a> {
         if Instant::now() < self.deadline {
             return Ok(());
         }
-        let help = "raise `--timeout`, or pass `--shell` to see what it waits for";
+        let help = timeout_help(self.boots > 0, self.vm.is_emulated);
         Err(self.with_console(failed("the machine did not finish in time").help(help)))
     }
 
@@ -192,10 +192,8 @@ impl<'a> Agent<'a> {
     fn qemu_has_ended(&self) -> Diagnostic {
         let complaint = self.last_lines(&self.vm.log("qemu.log"), CONSOLE_LINES);
         if self.vm.log("console.log").is_empty() {
-            let error = cannot_boot(
-                "QEMU did not start the machine",
-                "check that `--qemu`, `--memory` and `--cpus` suit this host",
-            );
+            let help = start_help(self.vm.is_emulated);
+            let error = cannot_boot("QEMU did not start the machine", help);
             return if complaint.is_empty() { error } else { error.note(complaint) };
         }
         self.with_console(
@@ -223,5 +221,46 @@ impl<'a> Agent<'a> {
                 let _ = fs::write(self.vm.results.join(name), answer.output);
             }
         }
+    }
+}
+
+/// `--shell` opens only once the agent has answered.
+fn timeout_help(has_answered: bool, is_emulated: bool) -> String {
+    let look = match has_answered {
+        true => "`--shell` to see what it waits for",
+        false => "`--keep DIR` to save the whole console",
+    };
+    let emulate = match is_emulated {
+        true => "",
+        false => "; if the boot has stalled, as it can under a nested hypervisor, try `--emulate`",
+    };
+    format!("raise `--timeout`, or pass {look}{emulate}")
+}
+
+fn start_help(is_emulated: bool) -> String {
+    let emulate =
+        if is_emulated { "" } else { "; if its hypervisor does not work, try `--emulate`" };
+    format!("check that `--qemu`, `--memory` and `--cpus` suit this host{emulate}")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn emulation_is_suggested_only_where_a_hypervisor_was_used() {
+        for is_emulated in [false, true] {
+            let timeouts =
+                [false, true].map(|has_answered| timeout_help(has_answered, is_emulated));
+            for help in timeouts.into_iter().chain([start_help(is_emulated)]) {
+                assert_eq!(help.contains("`--emulate`"), !is_emulated, "{help}");
+            }
+        }
+    }
+
+    #[test]
+    fn a_shell_is_suggested_only_where_it_would_open() {
+        assert!(timeout_help(true, true).contains("`--shell`"));
+        assert!(!timeout_help(false, true).contains("`--shell`"));
     }
 }
