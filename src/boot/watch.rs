@@ -18,6 +18,8 @@ const LOG_CHUNK: usize = 1 << 20;
 /// How often the log is read again once the boot has ended.
 const LAST_POLLS: usize = 5;
 const SECONDS_A_DAY: u32 = 24 * 60 * 60;
+/// What follows `running NAME` in the log when a background step starts, and when it is awaited.
+const BACKGROUND_SUFFIXES: [&str; 2] = [" in the background", " to its end"];
 
 pub(crate) struct StepTime {
     pub name: String,
@@ -97,65 +99,69 @@ read -r status <{STATUS_PATH}; echo \"$status\"
     Ok(state)
 }
 
-/// How far the log has been shown.
+/// Reads the runner's log as it grows, and reports each step's start and duration.
 #[derive(Default)]
 struct Progress {
-    read: usize,
-    /// When the last step started, in seconds of the day.
+    bytes_read: usize,
+    /// When the last step started, in seconds of the day in UTC.
     started: u32,
 }
 
 impl Progress {
     fn read(&mut self, log: &[u8], payload: &Payload, say: Say, steps: &mut Vec<StepTime>) {
-        for line in
-            log[self.read..].split_inclusive(|byte| *byte == b'\n').filter(|it| it.ends_with(b"\n"))
-        {
-            self.read += line.len();
+        let is_step = |name: &&str| {
+            *name == "setup" || payload.machine.steps.iter().any(|it| *it.name == *name)
+        };
+        let lines = log[self.bytes_read..].split_inclusive(|byte| *byte == b'\n');
+        for line in lines.filter(|it| it.ends_with(b"\n")) {
+            self.bytes_read += line.len();
             let line = String::from_utf8_lossy(line);
             let Some((time, event)) = event(line.trim_end()) else { continue };
-            let is_step = |name: &&str| {
-                *name == "setup" || payload.machine.steps.iter().any(|it| *it.name == *name)
+            let running = event.strip_prefix("running ");
+            let next = running.filter(is_step);
+            let background = running.and_then(|rest| {
+                BACKGROUND_SUFFIXES.iter().find_map(|it| rest.strip_suffix(it)).filter(is_step)
+            });
+            // A member's failure does not end its parallel step, so the name has to match.
+            let has_ended = |step: &&mut StepTime| {
+                next.or(background).is_some()
+                    || event == "success"
+                    || event.starts_with(&format!("failed {} ", step.name))
             };
-            let next = event.strip_prefix("running ").filter(is_step);
-            let Some(last) = steps
-                .last_mut()
-                .filter(|_| next.is_some() || event == "success" || event.starts_with("failed "))
-            else {
-                self.start(next, time, say, steps);
-                continue;
-            };
-            let seconds = (time + SECONDS_A_DAY - self.started) % SECONDS_A_DAY;
-            // A member's failure is not yet the end of its parallel step.
-            let is_end = event
-                .strip_prefix("failed ")
-                .is_none_or(|rest| rest.starts_with(&format!("{} ", last.name)));
-            if is_end && last.seconds.replace(seconds).is_none() {
+            if let Some(last) = steps.last_mut().filter(|it| it.seconds.is_none()).filter(has_ended)
+            {
+                let seconds = (time + SECONDS_A_DAY - self.started) % SECONDS_A_DAY;
+                last.seconds = Some(seconds);
                 say(&format!("  {} took {seconds} s", last.name));
             }
-            self.start(next, time, say, steps);
+            if let Some(name) = next {
+                say(&format!("running {name}"));
+                steps.push(StepTime { name: name.to_owned(), seconds: None });
+                self.started = time;
+            }
         }
-    }
-
-    fn start(&mut self, name: Option<&str>, time: u32, say: Say, steps: &mut Vec<StepTime>) {
-        let Some(name) = name else { return };
-        say(&format!("running {name}"));
-        steps.push(StepTime { name: name.to_owned(), seconds: None });
-        self.started = time;
     }
 }
 
-/// The second of the day and the words of a line that the runner wrote.
+/// Splits a line that the runner wrote into its time, as the second of the day in UTC, and its text.
+/// The timestamp is in local time, and a step may change the time zone.
 fn event(line: &str) -> Option<(u32, &str)> {
-    let (stamp, words) = line.split_once(' ')?;
-    let clock = stamp.get(10..19)?.strip_prefix('T')?;
-    let time = clock
-        .split(':')
-        .try_fold(0, |time, part| Some(time * 60 + u32::from(part.parse::<u8>().ok()?)));
-    Some((time? % SECONDS_A_DAY, words))
+    let minutes = |text: &str| {
+        let (hours, minutes) = text.split_once(':')?;
+        Some(i32::from(hours.parse::<u8>().ok()?) * 60 + i32::from(minutes.parse::<u8>().ok()?))
+    };
+    let (timestamp, text) = line.split_once(' ')?;
+    let (clock, offset) = timestamp.get(10..)?.strip_prefix('T')?.split_once(['+', '-'])?;
+    let sign = if timestamp.contains('+') { 1 } else { -1 };
+    let (clock, seconds) = clock.rsplit_once(':')?;
+    let time =
+        (minutes(clock)? - sign * minutes(offset)?) * 60 + i32::from(seconds.parse::<u8>().ok()?);
+    Some((time.rem_euclid(SECONDS_A_DAY.cast_signed()).cast_unsigned(), text))
 }
 
 fn failed_step(status: &str, log: &str, payload: &Payload, agent: &Agent) -> Diagnostic {
-    let (name, code) = status.trim_start_matches("failed ").rsplit_once(' ').unwrap_or_default();
+    let name_and_code = status.strip_prefix("failed ").and_then(|rest| rest.rsplit_once(' '));
+    let (name, code) = name_and_code.unwrap_or_default();
     let mut error = failed(format!("the step `{name}` failed with status {code}"));
     if let Some(step) = payload.machine.steps.iter().find(|step| *step.name == name) {
         error.span = step.name.span;

@@ -213,3 +213,29 @@ preKubeadmCommands: [{name: edit, run: 'true'}]";
     assert!(run.stderr.contains("during the step `edit`"), "{}", run.stderr);
     assert_eq!(boot(&project, "--allow=machine-differs --allow=changed-afterwards").status, 0);
 }
+
+#[test]
+fn a_step_s_time_counts_neither_a_new_time_zone_nor_the_wait_for_another_step() {
+    let spec = "preKubeadmCommands:
+  - {name: east, run: x}
+  - {name: slow, run: x, background: true}
+  - {name: west, run: x}";
+    let log = "2026-01-01T23:59:58+00:00 running east
+2026-01-02T05:30:01+05:30 running slow in the background
+2026-01-02T05:30:01+05:30 running west
+2026-01-01T16:00:05-08:00 running slow to its end
+2026-01-01T16:09:00-08:00 success
+";
+    let answers = json!({"poll": format!("settled\nsuccess\n{log}")});
+    let report = boot(&project(spec).file("answers.json", answers.to_string()), "--json").json();
+    let expected = json!([{"name": "east", "seconds": 3}, {"name": "west", "seconds": 4}]);
+    assert_eq!(report["steps"], expected);
+}
+
+#[test]
+fn a_step_may_be_called_failed() {
+    let project = project("preKubeadmCommands: [{name: failed, run: x}]")
+        .file("answers.json", json!({"poll": "busy\nfailed failed 3\n"}).to_string());
+    let error = boot(&project, "").refused("boot-failed");
+    assert!(error.contains("the step `failed` failed with status 3"), "{error}");
+}
