@@ -91,20 +91,30 @@ impl Comparison<'_> {
                 |it: &&File| it.path.strip_prefix(STAGING_FOLDER).unwrap_or(&it.path) == *file.path;
             let content =
                 written.iter().find(is_it).map_or(&file.content, |it| &it.content).clone();
-            self.file(&File { content, ..file }, None);
+            let is_extended = appends_to(&declared.downloads, &file.path);
+            self.file(&File { content, ..file }, None, is_extended);
         }
-        for Download { file, source } in &declared.downloads {
+        for (index, Download { file, source }) in declared.downloads.iter().enumerate() {
+            let is_extended = appends_to(&declared.downloads[index + 1..], &file.path);
             match source {
-                Source::Url { sha256, .. } => self.file(file, Some(sha256)),
+                Source::Url { sha256, .. } => self.file(file, Some(sha256), is_extended),
                 // Only the store knows the content, and an empty append asks for none.
-                Source::Store(_) => self.file(&File { append: true, ..file.clone() }, None),
+                Source::Store(_) => {
+                    self.file(&File { append: true, ..file.clone() }, None, is_extended)
+                }
             }
         }
         for directory in &declared.directories {
+            if self.is_rendered(&directory.path) {
+                continue;
+            }
             let problem = self.access(&directory.path, *directory.mode, &directory.owner);
             self.report_path(&directory.path, problem.map(|it| (directory.path.span, it)));
         }
         for link in &declared.links {
+            if self.is_rendered(&link.path) || self.is_rendered(&link.target) {
+                continue;
+            }
             let target = self.guest.text(shell::command(["readlink", &link.path]));
             let problem = match target.as_str() {
                 "" => "is missing, or is no link".to_owned(),
@@ -118,24 +128,32 @@ impl Comparison<'_> {
         declared.units.iter().for_each(|unit| self.unit(unit));
     }
 
-    fn file(&mut self, file: &File, sha256: Option<&str>) {
+    /// Whether cloud-init renders `text`, so that only the guest knows the result.
+    fn is_rendered(&self, text: &str) -> bool {
+        self.machine.jinja && jinja::has_tag(text)
+    }
+
+    /// `is_extended` says that a later download appends to the file, and sets its mode and owner.
+    fn file(&mut self, file: &File, sha256: Option<&str>, is_extended: bool) {
+        if self.is_rendered(&file.path) {
+            return;
+        }
         let quoted = shell::quote(&file.path);
         let content = self.filled_in(file);
-        let has_content = if file.append {
+        let has_content = if file.append || is_extended {
             let whole = self.guest.bytes(format!("tail -c {SEARCHED_BYTES} {quoted}"));
             content.is_empty() || whole.windows(content.len()).any(|it| it == content)
         } else {
             let wanted = sha256.map_or_else(|| codec::sha256(&content), str::to_owned);
             self.guest.text(format!("sha256sum <{quoted}")).starts_with(&wanted)
         };
-        let is_rendered =
-            self.machine.jinja && !file.literal && file.text().is_some_and(jinja::has_tag);
+        let is_rendered = !file.literal && file.text().is_some_and(|it| self.is_rendered(it));
         let other_content = (!has_content && !is_rendered).then(|| {
             let problem =
                 if file.append { "lacks the text that was appended" } else { "has other content" };
             (file.content.span.or(file.path.span), problem.to_owned())
         });
-        let access = self.access(&file.path, *file.mode, &file.owner);
+        let access = self.access(&file.path, *file.mode, &file.owner).filter(|_| !is_extended);
         self.report_path(&file.path, access.map(|it| (file.path.span, it)).or(other_content));
     }
 
@@ -194,16 +212,20 @@ impl Comparison<'_> {
 
     fn user(&mut self, user: &User) {
         let (name, span) = (user.name.as_str(), user.name.span);
-        let entry = self.guest.text(format!("getent passwd {name}"));
-        let shadow = self.guest.text(format!("getent shadow {name}"));
-        let groups = self.guest.text(format!("id -Gn {name}"));
-        let keys = self.guest.text(format!("cat ~{name}/.ssh/authorized_keys{{,.d/*}}"));
+        let passwd = shell::command(["getent", "passwd", name]);
+        let keys = format!("cat \"$({passwd} | cut -d: -f6)\"/.ssh/authorized_keys{{,.d/*}}");
+        let (entry, keys) = (self.guest.text(passwd), self.guest.text(keys));
+        let shadow = self.guest.text(shell::command(["getent", "shadow", name]));
+        let groups = self.guest.text(shell::command(["id", "-Gn", name]));
         let [_, _, uid, _, gecos, home, login_shell] = entry.split(':').collect::<Vec<_>>()[..]
         else {
             return self.found.push(differs(span, format!("the user `{name}` is missing")));
         };
-        let mut report = |span: Span, problem: String| {
-            self.found.push(differs(span, format!("the user `{name}` {problem}")))
+        let mut problems = Vec::new();
+        let mut report = |wanted: &str, span: Span, problem: String| {
+            if !self.is_rendered(wanted) {
+                problems.push(differs(span, format!("the user `{name}` {problem}")));
+            }
         };
         let groups = Vec::from_iter(groups.split(' '));
         for (field, wanted, found) in [
@@ -214,20 +236,22 @@ impl Comparison<'_> {
             ("primary group", &user.primary_group, groups[0]),
         ] {
             if let Some(wanted) = wanted.as_ref().filter(|wanted| *wanted != found) {
-                report(span, format!("has the {field} `{found}`, not `{wanted}`"));
+                report(wanted, span, format!("has the {field} `{found}`, not `{wanted}`"));
             }
         }
         for group in user.groups.iter().filter(|group| !groups.contains(&group.as_str())) {
-            report(span, format!("is not in the group `{group}`"));
+            report(group, span, format!("is not in the group `{group}`"));
         }
         for key in user.ssh_keys.iter().filter(|key| !keys.contains(key.as_str())) {
-            report(key.span, "lacks this SSH key".into());
+            report(key, key.span, "lacks this SSH key".into());
         }
         let lock = if user.unlocked { "" } else { "!" };
-        if user.password_hash.as_ref().is_some_and(|it| !shadow.contains(&format!(":{lock}{it}:")))
+        if let Some(hash) = &user.password_hash
+            && !shadow.contains(&format!(":{lock}{hash}:"))
         {
-            report(span, "has another password, or another lock on it".into());
+            report(hash, span, "has another password, or another lock on it".into());
         }
+        self.found.extend(problems);
     }
 
     fn unit(&mut self, unit: &Unit) {
@@ -260,6 +284,10 @@ impl Comparison<'_> {
         };
         self.found.push(differs(unit.name.span, format!("the unit `{}` {problem}", unit.name)));
     }
+}
+
+fn appends_to(downloads: &[Download], path: &str) -> bool {
+    downloads.iter().any(|it| it.file.append && *it.file.path == path)
 }
 
 fn differs(span: Span, message: String) -> Diagnostic {

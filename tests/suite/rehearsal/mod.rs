@@ -239,3 +239,42 @@ fn a_step_may_be_called_failed() {
     let error = boot(&project, "").refused("boot-failed");
     assert!(error.contains("the step `failed` failed with status 3"), "{error}");
 }
+
+/// The messages of the differences, where the guest gives `answers` to the comparison's commands.
+fn differences(spec: &str, answers: serde_json::Value) -> Vec<String> {
+    let project = project(spec).file("answers.json", json!({"compare": answers}).to_string());
+    let run = boot(&project, "--json");
+    let report: serde_json::Value = serde_json::from_slice(&run.stdout).expect(&run.stderr);
+    let found = report["differences"].as_array().unwrap().iter();
+    found.map(|it| it["message"].as_str().unwrap().to_owned()).collect()
+}
+
+#[test]
+fn a_file_that_a_download_extends_is_compared_by_its_own_part() {
+    let spec = "files:
+  - {path: /etc/a, content: first}
+  - {path: /etc/a, append: true, contentFrom: {store: 'aws-ssm:/a'}}";
+    let found = |content| differences(spec, json!({"%a": "600 root 0 root 0", "tail": content}));
+    assert_eq!(found("first and a secret"), [""; 0]);
+    assert_eq!(found("only a secret"), ["`/etc/a` has other content"]);
+}
+
+#[test]
+fn what_cloud_init_renders_is_not_compared() {
+    let spec = "jinja: true
+users: [{name: ops, gecos: '{{ v1.a }}', sshAuthorizedKeys: ['{{ v1.b }}']}]
+files: [{path: '/etc/{{ v1.c }}'}, {path: /etc/plain}]
+directories: [{path: '/srv/{{ v1.d }}'}]
+links: [{path: /srv/link, target: '/{{ v1.e }}'}]";
+    let answers = json!({"getent passwd": "ops:x:1:1:A:/home/ops:/bin/sh"});
+    assert_eq!(differences(spec, answers), ["`/etc/plain` is missing"]);
+}
+
+#[test]
+fn a_user_s_name_from_edited_user_data_stays_one_word() {
+    let project = Project::spec("users: [{name: ops}]\npreKubeadmCommands: [x]\nformat: ignition");
+    let edited = project.build(&[]).text().replace("ops", "a;b");
+    assert_eq!(differences(&edited, json!({})), ["the user `a;b` is missing"]);
+    let answers = json!({"getent passwd 'a;b'": "a;b:x:1:1::/home/a:/bin/sh"});
+    assert_eq!(differences(&edited, answers), [""; 0]);
+}
