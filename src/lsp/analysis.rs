@@ -177,7 +177,8 @@ impl View<'_> {
     fn place(&self, span: Span) -> Option<(PathBuf, Range)> {
         let span = self.cx.sources.resolve(span);
         let source = self.cx.sources.get(span.file)?;
-        let is_document = source.text == self.document.text && source.path.is_none();
+        let is_document = source.path.is_none()
+            && [&self.document.text, &self.document.raw].contains(&&source.text);
         let path = match is_document {
             true => self.document.path.clone(),
             false => self.cx.canonical(source.path.as_ref()?)?,
@@ -248,6 +249,6 @@ impl View<'_> {
         };
         let at = written.match_indices(wrong.as_str()).map(|(at, _)| at).find(stands_alone)?;
         let start = span.range().start + at;
-        Some((Range::of(&self.document.text, start..start + wrong.len()), right.clone()))
+        Some((self.own_range(Span::new(span.file, start..start + wrong.len()))?, right.clone()))
     }
 }

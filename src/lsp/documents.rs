@@ -20,7 +20,10 @@ pub(super) struct Document {
     pub uri: String,
     /// With links followed.
     pub path: PathBuf,
+    /// With LF line ends and no byte-order mark.
     pub text: Arc<str>,
+    /// As the editor sent it, and would save it. Builds read this.
+    pub raw: Arc<str>,
     /// What it was last known to be. Half an edit often leaves a text that tells nothing.
     pub kind: Cell<Option<Kind>>,
 }
@@ -28,7 +31,7 @@ pub(super) struct Document {
 impl Document {
     pub fn input(&self) -> Input {
         let name = self.path.file_name().unwrap_or_default().to_string_lossy().into();
-        Input { name, path: Some(self.path.clone()), bytes: self.text.as_bytes().into() }
+        Input { name, path: Some(self.path.clone()), bytes: self.raw.as_bytes().into() }
     }
 }
 
@@ -37,11 +40,12 @@ pub(super) struct Documents(BTreeMap<String, Document>);
 
 impl Documents {
     /// What is no file, such as an old version from git, is left alone.
-    pub fn set(&mut self, uri: &str, text: &str) {
+    pub fn set(&mut self, uri: &str, raw: &str) {
         let Some(path) = path_of(uri) else { return };
         let kind = Cell::new(self.get(uri).and_then(|old| old.kind.get()));
-        let (path, text) = (real(&path).unwrap_or(path), text::normalise(text).into());
-        self.0.insert(uri.into(), Document { uri: uri.into(), path, text, kind });
+        let path = real(&path).unwrap_or(path);
+        let text = text::decode(raw.as_bytes()).unwrap_or_else(|error| error.shown).into();
+        self.0.insert(uri.into(), Document { uri: uri.into(), path, text, raw: raw.into(), kind });
     }
 
     pub fn close(&mut self, uri: &str) {
@@ -58,7 +62,7 @@ impl Documents {
 
     /// `cx`, reading the open documents as they are now.
     pub fn lend(&self, cx: Context) -> Context {
-        let texts = self.iter().map(|it| (it.path.clone(), Arc::clone(&it.text)));
+        let texts = self.iter().map(|it| (it.path.clone(), Arc::clone(&it.raw)));
         cx.with_files(Arc::new(Overlay(texts.collect())))
     }
 

@@ -261,3 +261,25 @@ fn no_place_of_the_cursor_in_a_half_written_spec_ends_the_server() {
     editor.tell("exit", Value::Null);
     assert_eq!(editor.leave(), Some(0));
 }
+
+#[test]
+fn an_open_document_is_built_from_the_bytes_that_would_be_saved() {
+    let mut editor = editor();
+    let config = "#cloud-config\r\nruncmd: [a]\r\npackages: [jq]\r\n";
+    let hints = editor.write("a.yaml", config).for_all_of("a.yaml", "inlayHint");
+    assert_eq!(hints[0]["label"], format!("{} of 16,384 bytes (aws)", config.len()));
+    editor.write("a.yaml", &config.replace("packages", "pakages"));
+    assert_eq!(editor.findings("a.yaml"), ["unknown-key pakages"]);
+    assert_eq!(editor.fixed("a.yaml"), config);
+
+    editor.write("a.yaml", &format!("\u{feff}{config}"));
+    assert_eq!(editor.diagnostics("a.yaml")[0]["code"], "dropped-at-boot");
+
+    // The protocol ends a line at a lone CR too.
+    editor.write("b.yaml", "os: debian-13\rfiles: [{path: /a, ownr: root}]\r");
+    let edits = &editor.for_all_of("b.yaml", "codeAction")[0]["edit"]["changes"];
+    assert_eq!(
+        edits[editor.uri("b.yaml")][0]["range"]["start"],
+        json!({"line": 1, "character": 19})
+    );
+}
