@@ -1,4 +1,4 @@
-//! The host's end of the line to the agent, which `agent.service` starts in the guest.
+//! The host's side of the serial connection to the agent, which `agent.service` starts in the guest.
 //!
 //! The agent says `ready` once in each boot. A request is a line with an id and a script, and its
 //! answer a line with that id, the status and the output. Script and output are in base64.
@@ -17,17 +17,18 @@ use crate::emit::lower::runner::LOG_PATH;
 use crate::model::target::Format;
 
 /// How often the console is read while an answer is awaited.
-const TICK: Duration = Duration::from_millis(500);
-/// How long the agent may still take once the guest offers a login.
-const AFTER_LOGIN: Duration = Duration::from_secs(20);
-/// How long saving the logs may take, even after the time is up.
-const FOR_LOGS: Duration = Duration::from_secs(60);
+const CONSOLE_INTERVAL: Duration = Duration::from_millis(500);
+/// How long the agent may take to start once the console shows a login prompt.
+const AGENT_TIMEOUT: Duration = Duration::from_secs(20);
+/// How long saving the logs may take, even after `--timeout` has run out.
+const LOGS_TIMEOUT: Duration = Duration::from_secs(60);
 const CONSOLE_LINES: usize = 30;
-/// After a failure systemd stops dozens of units, whose lines would push the cause out of sight.
+/// Console lines that are left out of an error. After a failure systemd stops dozens of units, whose
+/// lines would push the cause out of sight.
 const ROUTINE: &[&str] =
     &["[  OK  ] ", "  Stopping ", "  Unmounting ", "] audit: ", "] systemd[1]: "];
 /// What a console shows when the boot has come to a halt.
-const DEAD_ENDS: &[&str] = &[
+const HALT_MESSAGES: &[&str] = &[
     "Kernel panic",
     "Entering emergency mode",
     "You are in emergency mode",
@@ -57,7 +58,7 @@ pub(super) struct Agent<'a> {
     last_id: u64,
     boots: usize,
     login_seen: Option<Instant>,
-    /// The console has shown a dead end, which counts once.
+    /// A halt has been reported. It is reported once, so that `--shell` and `--keep` can still work.
     has_halted: bool,
     secrets: Secrets,
 }
@@ -104,18 +105,18 @@ impl<'a> Agent<'a> {
         }
     }
 
-    /// The same for a script that must not run twice.
+    /// Runs a script that must not run twice: a reboot before its answer is an error.
     pub fn ask_once(&mut self, script: &str) -> Result<Answer, Diagnostic> {
         let error = failed("the machine rebooted while a command of yours ran")
             .help("reboot in a step instead");
         self.try_to_ask(script)?.ok_or(error)
     }
 
-    /// Gives nothing if the guest has booted anew meanwhile.
+    /// Returns `None` if the guest boots before it answers.
     fn try_to_ask(&mut self, script: &str) -> Result<Option<Answer>, Diagnostic> {
         self.last_id += 1;
         if self.boots > 0 {
-            // The first line break ends whatever a reboot has cut short.
+            // The leading line break ends any partial request that a reboot has left.
             let _ = self.requests.send(format!(
                 "\n{} {}\n",
                 self.last_id,
@@ -123,11 +124,11 @@ impl<'a> Agent<'a> {
             ));
         }
         loop {
-            let line = match self.lines.recv_timeout(TICK) {
+            let line = match self.lines.recv_timeout(CONSOLE_INTERVAL) {
                 Ok(line) => line,
-                Err(RecvTimeoutError::Disconnected) => return Err(self.qemu_has_ended()),
+                Err(RecvTimeoutError::Disconnected) => return Err(self.exit_error()),
                 Err(RecvTimeoutError::Timeout) => {
-                    self.look_at_console()?;
+                    self.check_console()?;
                     continue;
                 }
             };
@@ -149,7 +150,8 @@ impl<'a> Agent<'a> {
         }
     }
 
-    /// The end of `text`. It is masked first: a private key is known by its first line.
+    /// The last `count` lines of `text`. Masking comes first, since it recognises a private key by
+    /// the first line, which may be cut off.
     pub fn last_lines(&self, text: &str, count: usize) -> String {
         let masked = self.secrets.mask(text);
         let lines = Vec::from_iter(masked.lines().map(str::trim_end).filter(|it| !it.is_empty()));
@@ -165,10 +167,10 @@ impl<'a> Agent<'a> {
         Err(self.with_console(failed("the machine did not finish in time").help(help)))
     }
 
-    fn look_at_console(&mut self) -> Result<(), Diagnostic> {
+    fn check_console(&mut self) -> Result<(), Diagnostic> {
         self.check_time()?;
         let console = self.vm.log("console.log");
-        if !self.has_halted && DEAD_ENDS.iter().any(|it| console.contains(it)) {
+        if !self.has_halted && HALT_MESSAGES.iter().any(|it| console.contains(it)) {
             self.has_halted = true;
             let help = "`ucc check` may find the cause, and `--keep DIR` saves the whole console";
             return Err(self.with_console(failed("the boot came to a halt").help(help)));
@@ -176,7 +178,7 @@ impl<'a> Agent<'a> {
         if self.boots > 0 || !console.contains(" login: ") {
             return Ok(());
         }
-        if self.login_seen.get_or_insert_with(Instant::now).elapsed() < AFTER_LOGIN {
+        if self.login_seen.get_or_insert_with(Instant::now).elapsed() < AGENT_TIMEOUT {
             return Ok(());
         }
         let (agent, other) = match self.format.needs_ignition() {
@@ -189,12 +191,12 @@ impl<'a> Agent<'a> {
         Err(cannot_boot(format!("the image booted, but no {agent} read the user-data"), help))
     }
 
-    fn qemu_has_ended(&self) -> Diagnostic {
-        let complaint = self.last_lines(&self.vm.log("qemu.log"), CONSOLE_LINES);
+    fn exit_error(&self) -> Diagnostic {
+        let qemu_output = self.last_lines(&self.vm.log("qemu.log"), CONSOLE_LINES);
         if self.vm.log("console.log").is_empty() {
             let help = start_help(self.vm.is_emulated);
             let error = cannot_boot("QEMU did not start the machine", help);
-            return if complaint.is_empty() { error } else { error.note(complaint) };
+            return if qemu_output.is_empty() { error } else { error.note(qemu_output) };
         }
         self.with_console(
             failed("the machine was powered off").help("remove the command that does that"),
@@ -208,16 +210,16 @@ impl<'a> Agent<'a> {
         error.note(format!("the end of the console:\n{}", self.last_lines(&lines, CONSOLE_LINES)))
     }
 
-    /// Copies the guest's logs beside its disk, and lets its writes reach that disk.
+    /// Copies the guest's logs into the results folder, and flushes its disk.
     pub fn keep_logs(&mut self) {
-        self.deadline = Instant::now() + FOR_LOGS;
+        self.deadline = Instant::now() + LOGS_TIMEOUT;
         for (name, command) in [
             ("bootstrap.log", format!("cat {LOG_PATH}")),
             ("cloud-init-output.log", "cat /var/log/cloud-init-output.log".to_owned()),
             ("journal.log", "journalctl --no-pager; sync".to_owned()),
         ] {
             if let Some(answer) = self.ask(&command).ok().filter(|answer| answer.status == 0) {
-                // The disk has them too.
+                // A failed copy is no error, since the logs are on the kept disk too.
                 let _ = fs::write(self.vm.results.join(name), answer.output);
             }
         }

@@ -17,8 +17,8 @@ const STATE_FOLDER: &str = "/var/lib/ucc/state";
 /// The most bytes of a file that are searched for an append.
 const SEARCHED_BYTES: usize = 4 << 20;
 
-/// The guest's answers to commands. A command that it has not been asked yet is noted, and has an
-/// empty answer, so one pass over the machine collects them and a second compares.
+/// The output of commands in the guest. A new command is recorded and has empty output. So a first
+/// pass over the machine collects the commands, they all run in one request, and a second pass compares.
 #[derive(Default)]
 struct Guest(BTreeMap<String, Vec<u8>>);
 
@@ -75,22 +75,23 @@ impl Comparison<'_> {
     fn all(&mut self) {
         let machine = self.machine;
         let Machine { users, files, directories, links, units, .. } = machine.clone();
-        // User-data does not record where the spec had its things.
+        // Decoded user-data has no `declared`, so what it delivers is compared instead.
         let declared = match machine.declared == Declared::default() {
             true => &Declared { users, files, directories, links, units, downloads: Vec::new() },
             false => &machine.declared,
         };
         declared.users.iter().for_each(|user| self.user(user));
-        // `minify` has changed only what the machine has, which may wait in the staging folder.
+        // The content comes from the machine, where `minify` has been applied. There a file may
+        // have its path in the staging folder.
         let written: Vec<File> =
             machine.units.iter().flat_map(Unit::files).chain(machine.files.clone()).collect();
         for file in
             declared.files.iter().cloned().chain(declared.units.iter().flat_map(Unit::files))
         {
-            let is_it =
+            let has_same_path =
                 |it: &&File| it.path.strip_prefix(STAGING_FOLDER).unwrap_or(&it.path) == *file.path;
             let content =
-                written.iter().find(is_it).map_or(&file.content, |it| &it.content).clone();
+                written.iter().find(has_same_path).map_or(&file.content, |it| &it.content).clone();
             let is_extended = appends_to(&declared.downloads, &file.path);
             self.file(&File { content, ..file }, None, is_extended);
         }
@@ -98,7 +99,7 @@ impl Comparison<'_> {
             let is_extended = appends_to(&declared.downloads[index + 1..], &file.path);
             match source {
                 Source::Url { sha256, .. } => self.file(file, Some(sha256), is_extended),
-                // Only the store knows the content, and an empty append asks for none.
+                // Only the store knows the content. As an empty append, any content matches.
                 Source::Store(_) => {
                     self.file(&File { append: true, ..file.clone() }, None, is_extended)
                 }
@@ -167,7 +168,7 @@ impl Comparison<'_> {
         Fact::within(text).fold(text.to_owned(), &mut fill).into()
     }
 
-    /// How the mode or the owner of `path` is not as wanted.
+    /// Describes what is wrong with the mode or the owner of `path`, if anything.
     fn access(&mut self, path: &str, mode: u32, owner: &Owner) -> Option<String> {
         let stat = self.guest.text(shell::command(["stat", "-Lc", "%a %U %u %G %g", path]));
         let [digits, user, uid, group, gid] = stat.split(' ').collect::<Vec<_>>()[..] else {
@@ -180,7 +181,8 @@ impl Comparison<'_> {
         (!is_owner).then(|| format!("belongs to {user}:{group}, not to {owner}"))
     }
 
-    /// Reports a `problem` of `path`, and whether it arose after the agent's work was checked.
+    /// Reports a `problem` of `path`. It is `changed-afterwards` if the path changed after the step
+    /// `setup`, which checks the delivery. A step's end is the time of its file in the state folder.
     fn report_path(&mut self, path: &str, problem: Option<(Span, String)>) {
         let steps = self.machine.steps.len() + 1;
         let ends = self.guest.text(format!("stat -c %z {STATE_FOLDER}/{{1..{steps}}}"));
@@ -263,14 +265,14 @@ impl Comparison<'_> {
             "Result,InvocationID",
             &unit.name,
         ]));
-        let (wanted, fitting): (_, &[&str]) = match unit.enabled {
+        let (wanted, accepted): (_, &[&str]) = match unit.enabled {
             _ if unit.is_masked() => ("masked", &["masked"]),
             Some(true) => ("enabled", &["enabled", "static", "alias", "indirect", "generated"]),
             Some(false) => ("disabled", &["disabled", "static", "indirect", "not-found", ""]),
             None => return,
         };
         let should_run = wanted == "enabled" && unit.runs_at_boot();
-        let problem = if !fitting.contains(&state.as_str()) {
+        let problem = if !accepted.contains(&state.as_str()) {
             format!("is {}, not {wanted}", if state.is_empty() { "missing" } else { &state })
         } else if should_run && !run.contains("Result=success") {
             "has failed".to_owned()

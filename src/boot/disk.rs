@@ -15,11 +15,11 @@ const QCOW2: &[u8] = b"QFI\xfb";
 const SECTOR: usize = 512;
 /// Cloud images grow into their disk, and are too small without that.
 const SMALLEST_DISK: u64 = 20 << 30;
-/// What one cluster of an overlay's first table can describe.
+/// The most that the overlay can map, since its L1 table has one cluster.
 const LARGEST_DISK: u64 = 4 << 40;
 
-/// How a file starts, and the command that makes a disk image of it.
-const OTHER_FORMS: &[(&[u8], &str, &str)] = &[
+/// Unsupported formats: the magic bytes, a description, and the command that converts it.
+const OTHER_FORMATS: &[(&[u8], &str, &str)] = &[
     (b"\xfd7zXZ", "compressed", "xz -dk"),
     (b"\x1f\x8b", "compressed", "gzip -dk"),
     (b"BZh", "compressed", "bzip2 -dk"),
@@ -40,11 +40,11 @@ pub(super) struct Image {
 
 impl Image {
     pub fn open(path: Option<&Path>, os: &System, cx: &mut Context) -> Option<Self> {
-        let source = format!("download the cloud image of `{}` from {}", os.name, os.download);
+        let download = format!("download the cloud image of `{}` from {}", os.name, os.download);
         let Some(path) = path else {
             return cx.fail(cannot_boot(
                 "there is no image to boot",
-                format!("{source}, and pass it with `--image`"),
+                format!("{download}, and pass it with `--image`"),
             ));
         };
         let opened = File::open(path).and_then(|file| {
@@ -54,7 +54,7 @@ impl Image {
         });
         let (real, length, file, start) = cx.or_report(opened, path, Span::NONE)?;
         let name = path.display();
-        if let Some((_, what, command)) = OTHER_FORMS.iter().find(|it| start.starts_with(it.0)) {
+        if let Some((_, what, command)) = OTHER_FORMATS.iter().find(|it| start.starts_with(it.0)) {
             let help = format!("make a qcow2 or raw image of it with `{command}`");
             return cx.fail(cannot_boot(format!("`{name}` is {what}"), help));
         }
@@ -64,20 +64,20 @@ impl Image {
             || size > LARGEST_DISK
         {
             return cx
-                .fail(cannot_boot(format!("`{name}` is not a qcow2 or raw disk image"), source));
+                .fail(cannot_boot(format!("`{name}` is not a qcow2 or raw disk image"), download));
         }
         let first_sector = if is_qcow2 { first_sector(&file, &start) } else { Some(start) };
         let needs_uefi = first_sector.is_some_and(|it| it[..440].iter().all(|byte| *byte == 0));
         Some(Self { path: real, is_qcow2, size, needs_uefi })
     }
 
-    /// An empty qcow2 image on top of this one. QEMU opens the one below only for reading.
+    /// An empty qcow2 image with this one as its backing file, which QEMU opens read-only.
     pub fn overlay(&self) -> Vec<u8> {
         const CLUSTER: u64 = 1 << 16;
         const NAME_AT: u64 = 512;
         let (name, size) = (self.path.as_os_str().as_bytes(), self.size.max(SMALLEST_DISK));
         let format: &[u8] = if self.is_qcow2 { b"qcow2" } else { b"raw" };
-        // Four clusters: the header, the table of reference counts, those counts, and the first table.
+        // Four clusters: the header, the refcount table, one refcount block, and the L1 table.
         let mut bytes = vec![0; 4 * CLUSTER as usize];
         let mut put =
             |at: u64, value: &[u8]| bytes[at as usize..][..value.len()].copy_from_slice(value);
@@ -91,7 +91,7 @@ impl Image {
         put(40, &(3 * CLUSTER).to_be_bytes());
         put(48, &CLUSTER.to_be_bytes());
         put(56, &1u32.to_be_bytes());
-        // Counts of 16 bits, the header's length, and the extension that names the format below.
+        // 16-bit refcounts, the header's length, and the extension with the backing file's format.
         put(96, &[4, 104, 0xe279_2aca, format.len() as u32].map(u32::to_be_bytes).concat());
         put(112, format);
         put(NAME_AT, name);
@@ -101,7 +101,7 @@ impl Image {
     }
 }
 
-/// The first sector of the disk in a qcow2 `file`, unless it is elsewhere or compressed with zstd.
+/// The first sector of the disk in a qcow2 `file`, unless it is unallocated or compressed with zstd.
 fn first_sector(file: &File, header: &[u8]) -> Option<Vec<u8>> {
     const OFFSET: u64 = 0x00ff_ffff_ffff_fe00;
     const IS_COMPRESSED: u64 = 1 << 62;
@@ -109,8 +109,8 @@ fn first_sector(file: &File, header: &[u8]) -> Option<Vec<u8>> {
         let mut bytes = vec![0; length];
         (at != 0 && file.read_at(&mut bytes, at).is_ok()).then_some(bytes)
     };
-    let second_table = number(&read(number(&header[40..48]), 8)?) & OFFSET;
-    let entry = number(&read(second_table, 8)?);
+    let l2_table = number(&read(number(&header[40..48]), 8)?) & OFFSET;
+    let entry = number(&read(l2_table, 8)?);
     if entry & IS_COMPRESSED == 0 {
         return read(entry & OFFSET, SECTOR);
     }

@@ -15,7 +15,8 @@ pub(super) fn is_address(address: Ipv4Addr) -> bool {
     address.is_link_local() || known.any(|host| host.parse() == Ok(address))
 }
 
-/// The HTTP response to `request`. The providers' paths differ, but their last words hardly do.
+/// The HTTP response to `request`. It goes by the path's last segment, in which providers
+/// hardly differ.
 pub(super) fn response(request: &str) -> String {
     let path = request.split([' ', '?']).nth(1).unwrap_or_default();
     let body = match path.trim_end_matches('/').rsplit('/').next().unwrap_or_default() {

@@ -35,7 +35,7 @@ use crate::base::source::{Input, Span};
 use crate::model::options::Options;
 use crate::syntax::shell;
 
-/// How long the guest may take to say that the time is up.
+/// How long after the deadline the guest may take to report that `--run` has timed out.
 const GRACE: Duration = Duration::from_secs(20);
 
 /// What `ucc boot` is asked to do.
@@ -68,10 +68,10 @@ pub(crate) struct Outcome {
     pub command: Option<Answer>,
 }
 
-/// Tells the user one line of progress. It is masked already.
+/// Prints one line of progress. The caller masks its secrets.
 type Say<'a> = &'a dyn Fn(&str);
 
-/// Gives nothing if no machine was started.
+/// Returns `None` if no machine was started.
 pub(crate) fn rehearse(
     input: &Input,
     options: &Options,
@@ -90,7 +90,7 @@ pub(crate) fn rehearse(
     }
     outcome.boots = agent.boots();
     if request.opens_shell && agent.boots() > 0 {
-        // The diagnostics come after the shell, so this says why one might look around.
+        // Diagnostics are printed only after the shell has ended, so show the status now.
         say(&format!(
             "opening a root shell; the status is `{}`",
             outcome.status.as_deref().unwrap_or("unknown")
@@ -116,7 +116,7 @@ fn examine(
         compare::machine(agent, &payload.machine, cx)?;
     }
     let Some(command) = &request.command else { return Ok(()) };
-    // The guest ends it in time, so that the agent is free for `--shell` and `--keep`.
+    // The guest kills the command at the deadline, so that the agent is free for `--shell` and `--keep`.
     let seconds = agent.deadline.saturating_duration_since(Instant::now()).as_secs().max(1);
     agent.deadline += GRACE;
     let script = format!("# run\ntimeout -k 1 {seconds} bash -c {}", shell::quote(command));

@@ -1,7 +1,7 @@
-//! Stands between the guest and QEMU's user-mode network, and decides about each frame.
+//! A packet filter between the guest and QEMU's user-mode network.
 //!
 //! QEMU's own `restrict` would leave the guest without the default route that kubeadm needs, and
-//! has no way to close one address only.
+//! cannot block a single address.
 
 use std::io::{self, Read, Write};
 use std::net::Ipv4Addr;
@@ -16,7 +16,7 @@ use super::metadata;
 /// Frames come from the guest through the first, go on through the second, and back through the third.
 const SOCKETS: [&str; 3] = ["from-guest", "to-network", "to-guest"];
 const DHCP_PORT: u16 = 67;
-/// QEMU sends no longer frame.
+/// No frame from QEMU is longer than this.
 const LONGEST_FRAME: usize = 70_000;
 
 #[derive(Debug, PartialEq)]
@@ -26,7 +26,7 @@ enum Verdict {
     Answer(Vec<u8>),
 }
 
-/// Starts the filter, and gives QEMU's arguments. Should the filter end, nothing passes.
+/// Starts the filter, and returns QEMU's arguments for it. If the filter ends, no frame passes.
 pub(super) fn start(work: &Path, is_open: bool) -> io::Result<Vec<String>> {
     let [from_guest, to_network, to_guest] =
         SOCKETS.map(|name| UnixListener::bind(work.join(name)));
@@ -92,8 +92,8 @@ fn judge(frame: &[u8], is_open: bool) -> Verdict {
     }
 }
 
-/// Refuses a connection at once, or else plays the metadata service. That needs no state: its
-/// sequence numbers start at 0, and its whole answer is one segment.
+/// Answers as the metadata service if `serves` is set, and otherwise resets the connection. This needs
+/// no state: the service's sequence numbers start at 0, and its whole response is one segment.
 fn answer(
     head: etherparse::PacketBuilderStep<etherparse::IpHeaders>,
     tcp: &TcpSlice,

@@ -53,7 +53,7 @@ const ARM_FIRMWARE: &[&str] = &[
 ];
 
 /// Waits for ucc to end, however it does, and then ends QEMU and removes the folder `$1`. Its input
-/// is QEMU's process id, and then `ended` if that process is no more.
+/// is QEMU's process id, and then `ended` if QEMU has already exited.
 const WATCHDOG: &str = r#"trap '' HUP INT TERM
 read -r qemu; read -r ended
 [ -z "$qemu" ] || [ -n "$ended" ] || kill "$qemu"
@@ -66,7 +66,7 @@ pub(super) struct Vm {
     pub process: Child,
     /// It runs without a hypervisor.
     pub is_emulated: bool,
-    /// Has the disk and the logs: the folder of `--keep`, or else `work`.
+    /// Holds the disk and the logs: the folder of `--keep`, or else `work`.
     pub results: PathBuf,
     /// Private, since the seed holds the secrets.
     pub work: TempDir,
@@ -90,7 +90,7 @@ impl Vm {
         request: &Request,
         say: Say,
     ) -> Result<Self, Diagnostic> {
-        let unprepared = |error: io::Error| {
+        let cannot_prepare = |error: io::Error| {
             let help =
                 "check that `TMPDIR` is a short path with room, and that you may write there";
             cannot_boot(format!("cannot prepare the machine's files: {error}"), help)
@@ -101,14 +101,14 @@ impl Vm {
             .prefix("ucc-boot-")
             .permissions(Permissions::from_mode(0o700))
             .tempdir();
-        let work = work.map_err(unprepared)?;
+        let work = work.map_err(cannot_prepare)?;
         let mut watchdog = Command::new("/bin/sh");
         watchdog.args(["-c", WATCHDOG, "ucc-boot-watchdog"]).arg(work.path()).process_group(0);
         let watchdog = watchdog.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null());
-        let mut watchdog = watchdog.spawn().map_err(unprepared)?;
+        let mut watchdog = watchdog.spawn().map_err(cannot_prepare)?;
         let results = match &request.keep {
             Some(folder) => private_folder(folder)?,
-            None => work.path().canonicalize().map_err(unprepared)?,
+            None => work.path().canonicalize().map_err(cannot_prepare)?,
         };
 
         let accelerator = accelerator(architecture).filter(|_| !request.is_emulated);
@@ -117,8 +117,8 @@ impl Vm {
             ["-drive".into(), format!("if=pflash,format=raw,readonly=on,file={}", escaped(it))]
         }));
         arguments
-            .extend(disks(image, payload, request, work.path(), &results).map_err(unprepared)?);
-        arguments.extend(network::start(work.path(), request.has_network).map_err(unprepared)?);
+            .extend(disks(image, payload, request, work.path(), &results).map_err(cannot_prepare)?);
+        arguments.extend(network::start(work.path(), request.has_network).map_err(cannot_prepare)?);
 
         let program =
             request.qemu.clone().unwrap_or_else(|| format!("qemu-system-{architecture}").into());
@@ -128,9 +128,9 @@ impl Vm {
         } else {
             Ok(program.clone())
         };
-        let mut qemu = Command::new(found.map_err(unprepared)?);
+        let mut qemu = Command::new(found.map_err(cannot_prepare)?);
         qemu.args(arguments).current_dir(work.path()).stdin(Stdio::piped()).stdout(Stdio::piped());
-        qemu.stderr(File::create(results.join("qemu.log")).map_err(unprepared)?);
+        qemu.stderr(File::create(results.join("qemu.log")).map_err(cannot_prepare)?);
         let process = qemu.spawn().map_err(|error| {
             let message = format!("cannot run `{}`: {}", program.display(), error.kind());
             cannot_boot(message, "install QEMU, as with `apt install qemu-system` or `brew install qemu`, or name it with `--qemu`")
@@ -142,7 +142,7 @@ impl Vm {
         Ok(Self { process, is_emulated: accelerator.is_none(), results, work, watchdog })
     }
 
-    /// A log of the machine as plain text, or nothing if there is none yet.
+    /// A log of the machine without escape sequences. It is empty if there is none yet.
     pub fn log(&self, name: &str) -> String {
         let bytes = fs::read(self.results.join(name)).unwrap_or_default();
         String::from_utf8_lossy(&anstream::adapter::strip_bytes(&bytes).into_vec()).into_owned()

@@ -11,8 +11,8 @@ use super::failed;
 use super::qemu::SHELL_SOCKET;
 use crate::base::diagnostic::Diagnostic;
 
-/// `--timeout` is for the boot, and not for whoever looks around afterwards.
-const LONGEST_VISIT: Duration = Duration::from_secs(7 * 24 * 60 * 60);
+/// `--timeout` limits the boot, and not the interactive shell.
+const SHELL_TIMEOUT: Duration = Duration::from_secs(7 * 24 * 60 * 60);
 /// Ends the shell when the input has ended.
 const END_OF_INPUT: &[u8] = b"\nexit\n";
 
@@ -20,8 +20,8 @@ pub(super) fn open(agent: &mut Agent) -> Result<(), Diagnostic> {
     let no_console = |error: io::Error| {
         failed(format!("cannot open the machine's console: {error}")).help("try `--run`")
     };
-    agent.deadline = Instant::now() + LONGEST_VISIT;
-    // A login prompt may have the console, and would read what is typed. The agent keeps it open.
+    agent.deadline = Instant::now() + SHELL_TIMEOUT;
+    // A getty on the console would read what is typed, so it is stopped. `sleep` keeps the console open.
     agent.ask("# console\nsystemctl stop serial-getty@hvc0; sleep infinity </dev/hvc0 &>/dev/null & sleep 1")?;
     let mut from_guest =
         UnixStream::connect(agent.vm.work.path().join(SHELL_SOCKET)).map_err(no_console)?;

@@ -15,7 +15,7 @@ use crate::model::machine::runner_unit;
 const OUTPUT_LINES: usize = 20;
 /// The most bytes of the log in one answer.
 const LOG_CHUNK: usize = 1 << 20;
-/// How often the log is read again once the boot has ended.
+/// How many more times the log is read, at most, once the boot has ended.
 const LAST_POLLS: usize = 5;
 const SECONDS_A_DAY: u32 = 24 * 60 * 60;
 /// What follows `running NAME` in the log when a background step starts, and when it is awaited.
@@ -67,7 +67,7 @@ pub(super) fn follow(
     if payload.has_runner() && status.starts_with("failed ") {
         return Err(failed_step(&status, &String::from_utf8_lossy(&log), payload, agent));
     }
-    let verdict = verdict_of_agent(agent, payload, outcome)?;
+    let verdict = consumer_verdict(agent, payload, outcome)?;
     if payload.has_runner() && status != "success" {
         let error =
             failed(format!("start-up has ended, but the run has not: its status is `{status}`"));
@@ -77,7 +77,7 @@ pub(super) fn follow(
     Ok(())
 }
 
-/// Asks for the state, and adds to `log` what is new in the runner's.
+/// Asks for the guest's state, and appends the new part of the runner's log to `log`.
 fn poll(agent: &mut Agent, payload: &Payload, log: &mut Vec<u8>) -> Result<State, Diagnostic> {
     let unit = runner_unit(&payload.machine.units);
     let has_result =
@@ -172,7 +172,7 @@ fn failed_step(status: &str, log: &str, payload: &Payload, agent: &Agent) -> Dia
     if let Some((number, command)) = place {
         error = error.note(format!("at its line {number}: {}", command.trim()));
     }
-    // The last line is the time of the failure.
+    // `before` ends in the timestamp of the failure, which is not the step's output.
     let output = agent.last_lines(before.rsplit_once('\n').unwrap_or_default().0, OUTPUT_LINES);
     if !output.is_empty() {
         error = error.note(format!("the end of its output:\n{output}"));
@@ -181,8 +181,9 @@ fn failed_step(status: &str, log: &str, payload: &Payload, agent: &Agent) -> Dia
         .help("`--shell` lets you look around the machine; a step that downloads needs `--network`")
 }
 
-/// What cloud-init or Ignition makes of the boot. Ignition lets no boot go on that it fails.
-fn verdict_of_agent(
+/// The verdict of cloud-init or Ignition. Ignition halts the boot when it fails, so only its units
+/// are left to check.
+fn consumer_verdict(
     agent: &mut Agent,
     payload: &Payload,
     outcome: &mut Outcome,
@@ -211,7 +212,7 @@ fn verdict_of_agent(
     }
     let output =
         agent.ask(&format!("# output\ntail -c {LOG_CHUNK} /var/log/cloud-init-output.log"))?.text();
-    // `ci-info` is about the network, and what follows the last line about the host keys.
+    // Leave out the network tables of `ci-info`, and the host keys that follow the final message.
     let mut lines = Vec::from_iter(output.lines().filter(|it| !it.starts_with("ci-info: ")));
     lines
         .truncate(lines.iter().rposition(|it| it.contains(" finished at ")).unwrap_or(lines.len()));
