@@ -26,7 +26,7 @@ const MOST_BUILDS: usize = 16;
 #[derive(Default)]
 pub(super) struct Analysis {
     findings: Vec<Finding>,
-    /// That of the build with the least room.
+    /// The size of the build that has the least room left.
     size: Option<Size>,
     /// The end of the first line, where the size is shown.
     first_line: Range,
@@ -35,14 +35,14 @@ pub(super) struct Analysis {
 struct Finding {
     range: Range,
     diagnostic: Json,
-    /// A word's place, and what to write there.
+    /// The range of a wrong word, and its replacement.
     fix: Option<(Range, String)>,
 }
 
 struct Size {
     bytes: usize,
     limit: Option<usize>,
-    /// What was built, and for whom.
+    /// The target, format and provider, as far as they are known.
     about: String,
 }
 
@@ -57,16 +57,17 @@ impl Analysis {
         let first_line = 0..document.text.find('\n').unwrap_or(document.text.len());
         let mut analysis =
             Self { first_line: Range::of(&document.text, first_line), ..Self::default() };
-        let context = || documents.lend(Context::new(settings.options.policy()));
+        let context = || documents.overlay(Context::new(settings.options.policy()));
         let mut contexts = Vec::new();
         match kind {
             Kind::Spec | Kind::Unknown => {
                 for job in relatives.jobs.iter().take(MOST_BUILDS) {
-                    let mut cx = documents.lend(job.context());
-                    analysis.weigh(build(job, relatives.is_listed, &mut cx));
+                    let mut cx = documents.overlay(job.context());
+                    analysis.keep_tightest(build(job, relatives.is_in_project, &mut cx));
                     let is_root = cx.canonical(&job.spec).as_ref() == Some(&document.path);
-                    let retold = diagnose::without_values(&cx).filter(|_| !relatives.is_listed);
-                    contexts.push((documents.lend(retold.unwrap_or(cx)), is_root));
+                    let unchecked =
+                        diagnose::without_values(&cx).filter(|_| !relatives.is_in_project);
+                    contexts.push((documents.overlay(unchecked.unwrap_or(cx)), is_root));
                 }
             }
             Kind::Project => {
@@ -91,9 +92,11 @@ impl Analysis {
                         &options,
                         &mut cx,
                     );
-                    analysis.weigh(size.map(|bytes| as_it_stands(bytes, &options)));
-                    contexts
-                        .push((documents.lend(diagnose::without_values(&cx).unwrap_or(cx)), true));
+                    analysis.keep_tightest(size.map(|bytes| size_of_user_data(bytes, &options)));
+                    contexts.push((
+                        documents.overlay(diagnose::without_values(&cx).unwrap_or(cx)),
+                        true,
+                    ));
                 }
             }
         }
@@ -110,7 +113,7 @@ impl Analysis {
         analysis
     }
 
-    fn weigh(&mut self, size: Option<Size>) {
+    fn keep_tightest(&mut self, size: Option<Size>) {
         let room = |size: &Size| size.limit.map_or(i64::MAX, |it| it as i64) - size.bytes as i64;
         self.size = self.size.take().into_iter().chain(size).min_by_key(room);
     }
@@ -146,18 +149,18 @@ impl Analysis {
     }
 }
 
-/// Unlike [`Job::build`], this gives the size of what is too large as well.
-fn build(job: &Job, is_listed: bool, cx: &mut Context) -> Option<Size> {
+/// Unlike [`Job::build`], this also returns the size of a build that is over the limit.
+fn build(job: &Job, is_in_project: bool, cx: &mut Context) -> Option<Size> {
     let (input, options) = job.input(cx)?;
     let compile::Plan { machine, target, .. } = compile::plan(&input, &options, cx)?;
     let packed = pack::unchecked(&machine, &target, options.offload_url.as_deref());
     pack::judge(&machine, &target, &packed, cx);
-    let name = if is_listed { format!("{}: ", job.name) } else { String::new() };
+    let name = if is_in_project { format!("{}: ", job.name) } else { String::new() };
     let about = format!("{name}{}, {}", target.format, target.provider.name);
     Some(Size { bytes: packed.bytes.len(), limit: target.limit, about })
 }
 
-fn as_it_stands(bytes: usize, options: &Options) -> Size {
+fn size_of_user_data(bytes: usize, options: &Options) -> Size {
     let provider = options.provider.unwrap_or(Provider::standard());
     let limit = options.limit.map(|limit| limit as usize).or(provider.limit());
     Size { bytes, limit, about: provider.name.clone() }
@@ -168,7 +171,7 @@ struct View<'a> {
     document: &'a Document,
     documents: &'a Documents,
     cx: &'a Context,
-    /// The build starts with the document, so what has no other place is shown there.
+    /// The document is the build's root, so it shows the diagnostics that have no place in it.
     is_root: bool,
 }
 
@@ -237,7 +240,7 @@ impl View<'_> {
         Some(Finding { range, diagnostic: json, fix: self.fix(diagnostic).filter(|_| is_here) })
     }
 
-    /// There is none where the wrong word is not written out, as when a variable holds it.
+    /// There is no fix if the wrong word is not in the text, as when a variable holds it.
     fn fix(&self, diagnostic: &Diagnostic) -> Option<(Range, String)> {
         let [wrong, right] = &**diagnostic.replacement.as_ref()?;
         let span = self.cx.sources.resolve(diagnostic.span);

@@ -80,7 +80,7 @@ impl<'a> Cursor<'a> {
         self.path.iter().filter_map(|step| step.key.as_deref()).collect()
     }
 
-    /// The file whose variables the cursor's key gives a value, under `with`.
+    /// The `file` of the include entry whose `with` holds the cursor.
     pub fn included_file(&self) -> Option<&str> {
         let entry = self.path.iter().find(|step| step.key.as_deref() == Some("with"))?;
         entry.node.get("file")?.as_str().filter(|_| self.keys().starts_with(&["include", "with"]))

@@ -24,7 +24,7 @@ pub(super) struct Document {
     pub text: Arc<str>,
     /// As the editor sent it, and would save it. Builds read this.
     pub raw: Arc<str>,
-    /// What it was last known to be. Half an edit often leaves a text that tells nothing.
+    /// The last kind that was detected. In the middle of an edit, detection often fails.
     pub kind: Cell<Option<Kind>>,
 }
 
@@ -39,7 +39,7 @@ impl Document {
 pub(super) struct Documents(BTreeMap<String, Document>);
 
 impl Documents {
-    /// What is no file, such as an old version from git, is left alone.
+    /// Ignores a URI that is not a file, such as that of an old version from git.
     pub fn set(&mut self, uri: &str, raw: &str) {
         let Some(path) = path_of(uri) else { return };
         let kind = Cell::new(self.get(uri).and_then(|old| old.kind.get()));
@@ -60,8 +60,8 @@ impl Documents {
         self.0.values()
     }
 
-    /// `cx`, reading the open documents as they are now.
-    pub fn lend(&self, cx: Context) -> Context {
+    /// Makes `cx` read the open documents in place of their files.
+    pub fn overlay(&self, cx: Context) -> Context {
         let texts = self.iter().map(|it| (it.path.clone(), Arc::clone(&it.raw)));
         cx.with_files(Arc::new(Overlay(texts.collect())))
     }

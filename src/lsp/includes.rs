@@ -1,4 +1,4 @@
-//! Which specs an open document belongs to. A fragment is right or wrong only as a part of them.
+//! Which specs an open document belongs to. An included file can be checked only as part of them.
 //!
 //! Includes are followed as they are written, so this works while the build fails.
 
@@ -23,13 +23,14 @@ pub(super) struct File {
     pub tree: Node,
 }
 
+/// The builds that read one document, and the files that they include.
 pub(super) struct Relatives<'a> {
-    /// Nothing for a file that is not ucc's business.
+    /// `None` for a file that ucc does not read.
     pub kind: Option<Kind>,
     /// The builds that read the document, if it is a spec or a part of one.
     pub jobs: Vec<Job>,
-    /// A project gives those builds their values.
-    pub is_listed: bool,
+    /// The builds are targets of a project, which gives them their values.
+    pub is_in_project: bool,
     /// The document and every other spec's file that those builds read, by real path.
     pub files: BTreeMap<PathBuf, File>,
     pub documents: &'a Documents,
@@ -40,12 +41,12 @@ impl<'a> Relatives<'a> {
         let own = &document.path;
         let mut reader = Reader { documents, files: BTreeMap::new() };
         let mut kind = diagnose::known_kind(&document.input()).or(document.kind.get());
-        let (mut jobs, mut is_listed) = (Vec::new(), false);
+        let (mut jobs, mut is_in_project) = (Vec::new(), false);
         if matches!(kind, None | Some(Kind::Spec | Kind::Unknown)) {
             jobs = reader.project_jobs(own, settings);
             jobs.retain(|job| reader.reach(&job.spec).contains(own));
-            is_listed = !jobs.is_empty();
-            if !is_listed {
+            is_in_project = !jobs.is_empty();
+            if !is_in_project {
                 let specs = reader.outermost_includers(own);
                 jobs.extend(specs.iter().map(|spec| Job::of_spec(spec, &settings.options)));
             }
@@ -57,16 +58,16 @@ impl<'a> Relatives<'a> {
         document.kind.set(kind);
         let read: BTreeSet<_> = jobs.iter().flat_map(|job| reader.reach(&job.spec)).collect();
         reader.files.retain(|path, _| read.contains(path));
-        Self { kind, jobs, is_listed, files: reader.files, documents }
+        Self { kind, jobs, is_in_project, files: reader.files, documents }
     }
 
     /// The real path of the file that `document` calls `name`.
     pub fn locate(&self, document: &Document, name: &str) -> Option<PathBuf> {
-        self.documents.lend(Context::default()).canonical(&folder_of(&document.path).join(name))
+        self.documents.overlay(Context::default()).canonical(&folder_of(&document.path).join(name))
     }
 }
 
-/// For a new file, whose keys do not tell yet.
+/// Recognises a new spec, which has no keys yet, by its name or its schema comment.
 fn is_meant_as_spec(document: &Document) -> bool {
     let name = document.path.file_name().unwrap_or_default().to_string_lossy();
     let names_schema =
@@ -77,7 +78,7 @@ fn is_meant_as_spec(document: &Document) -> bool {
 }
 
 /// The files that `tree` includes, as written.
-pub(super) fn included(tree: &Node) -> impl Iterator<Item = &str> {
+fn included(tree: &Node) -> impl Iterator<Item = &str> {
     let entries = tree.get("include").map(Node::items).unwrap_or_default();
     entries.iter().filter_map(|entry| entry.get("file").unwrap_or(entry).as_str())
 }
@@ -90,7 +91,7 @@ struct Reader<'a> {
 
 impl Reader<'_> {
     fn context(&self) -> Context {
-        self.documents.lend(Context::default())
+        self.documents.overlay(Context::default())
     }
 
     /// The targets of the nearest `ucc.yaml` above `path`.

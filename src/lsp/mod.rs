@@ -1,4 +1,4 @@
-//! The language server: the conversation with an editor.
+//! The language server: its message loop, and the dispatch of requests.
 
 mod analysis;
 mod completion;
@@ -43,11 +43,11 @@ struct Server {
     analyses: BTreeMap<String, Analysis>,
     /// A document has changed since the analyses were made.
     is_stale: bool,
-    /// The editor asks for the size again when it is told to.
+    /// The editor supports `workspace/inlayHint/refresh`.
     refreshes_hints: bool,
 }
 
-/// Answers the editor until it asks for the end, or is gone.
+/// Serves the editor until it sends `shutdown` or closes the connection.
 pub(crate) fn serve(connection: Connection, settings: Settings) -> Outcome<()> {
     let (id, client) = connection.initialize_start()?;
     let capabilities = json!({
@@ -96,7 +96,7 @@ impl Server {
                 Message::Notification(notification) if notification.method == "exit" => {
                     return Err("it left without `shutdown`".into());
                 }
-                Message::Notification(notification) => self.take_note(&notification)?,
+                Message::Notification(notification) => self.handle_notification(&notification)?,
                 Message::Response(_) => {}
             }
         }
@@ -112,7 +112,10 @@ impl Server {
         self.send(Notification::new("textDocument/publishDiagnostics".into(), params))
     }
 
-    fn take_note(&mut self, Notification { method, params }: &Notification) -> Outcome<()> {
+    fn handle_notification(
+        &mut self,
+        Notification { method, params }: &Notification,
+    ) -> Outcome<()> {
         let document = &params["textDocument"];
         let uri = document["uri"].as_str().unwrap_or_default();
         let last_change = params["contentChanges"].as_array().and_then(|it| it.last());
@@ -147,7 +150,7 @@ impl Server {
         Ok(())
     }
 
-    /// Gives nothing for a method that is not served.
+    /// Returns `None` for a method that the server does not have.
     fn answer(&mut self, method: &str, params: &Json) -> Outcome<Option<Json>> {
         let uri = params["textDocument"]["uri"].as_str().unwrap_or_default();
         let at_cursor = match method {

@@ -82,14 +82,14 @@ fn holds(condition: &Json, node: &Node) -> bool {
 
 fn values(schema: &Json) -> impl Iterator<Item = Word> {
     let kinds = schema["type"].as_array().map_or(std::slice::from_ref(&schema["type"]), |it| it);
-    // What also takes a number takes any text.
-    let is_switch = kinds.contains(&"boolean".into()) && !kinds.contains(&"number".into());
-    let switch = ["true", "false"].into_iter().filter(move |_| is_switch).map(|it| (it, ""));
+    // A type that takes numbers as well stands for any scalar, so `true` is not worth offering.
+    let is_boolean = kinds.contains(&"boolean".into()) && !kinds.contains(&"number".into());
+    let booleans = ["true", "false"].into_iter().filter(move |_| is_boolean).map(|it| (it, ""));
     let listed = schema["enum"].as_array().into_iter().flatten().enumerate();
     let listed = listed.filter_map(|(index, value)| {
         Some((value.as_str()?, schema["enumDescriptions"][index].as_str().unwrap_or_default()))
     });
-    listed.chain(switch).map(|(text, about)| Word {
+    listed.chain(booleans).map(|(text, about)| Word {
         text: text.into(),
         is_key: false,
         about: about.into(),

@@ -14,7 +14,7 @@ pub(super) struct Name<'a> {
     pub text: String,
     /// In Markdown.
     pub about: String,
-    /// Nothing for what ucc provides.
+    /// Where it is declared. `None` for a name that ucc provides.
     pub declared: Option<(&'a File, Span)>,
 }
 
