@@ -92,7 +92,7 @@ preKubeadmCommands:
 "#;
     let node = with_after(container()).boot(format, build(format, spec));
     let mut seen = trace(&node);
-    // The machine may go down before the step in front has been recorded.
+    // The machine may reboot before the foreground step is recorded, which then runs twice.
     seen.retain(|line| line != "front");
     let expected = [
         "planned",

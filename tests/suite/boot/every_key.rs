@@ -2,10 +2,8 @@
 
 use std::process::Command;
 
-use sha2::{Digest, Sha256};
-
 use super::{JOIN, LOG, SUCCESS_MARKER, WORKER, build_for, equipped, trace};
-use crate::support::{Booted, Guest, Project, Root, Verdict};
+use crate::support::{Booted, Guest, Project, Root, Verdict, sha256};
 
 const CA_BUNDLE: &str = include_str!("../../../benches/workloads/files/corp-ca.pem");
 const PAYLOAD: &str = "fetched by the node\n";
@@ -62,8 +60,7 @@ ssh-ed25519 ops
 ";
 
 fn user_data(os: &str, format: &str) -> Vec<u8> {
-    let spec = include_str!("specs/every-key.yaml")
-        .replace("PAYLOAD_SHA256", &hex::encode(Sha256::digest(PAYLOAD)));
+    let spec = include_str!("specs/every-key.yaml").replace("PAYLOAD_SHA256", &sha256(PAYLOAD));
     let project = Project::spec(spec + WORKER)
         .file("included.yaml", "preKubeadmCommands: [note included]\n")
         .file("literal.txt", "${{ greeting }} {{ .Name }} ${A} %i\n")
@@ -81,7 +78,7 @@ fn with_repository(guest: Guest) -> Guest {
     let pack = "chmod -R 755 deb && dpkg-deb -Zgzip --build deb sample.deb";
     Verdict::of(Command::new("sh").args(["-c", pack]).current_dir(source.path(""))).success();
     let deb = std::fs::read(source.path("sample.deb")).unwrap();
-    let hash = hex::encode(Sha256::digest(&deb));
+    let hash = sha256(&deb);
     guest
         .file(
             "/srv/apt/Packages",

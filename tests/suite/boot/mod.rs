@@ -1,6 +1,6 @@
 //! What the node does, seen in real boots. A test that runs in every format expects the same of each.
 
-/// Makes of each `fn name(format: &str)` one test per format.
+/// Generates one test per format for each `fn name(format: &str)`.
 macro_rules! in_every_format {
     ($needs:literal: $($test:ident),+ $(,)?) => {$(
         mod $test {
@@ -25,7 +25,8 @@ macro_rules! in_every_format {
     )+};
 }
 
-/// The same, and on Debian 11 too, with its older bash, systemd and cloud-init. It has no Ignition.
+/// Like `in_every_format`, for each `fn name(system: System)`. It adds Debian 11, which has an older
+/// bash, systemd and cloud-init, and no Ignition.
 macro_rules! on_every_system {
     ($needs:literal: $($test:ident),+ $(,)?) => {$(
         mod $test {
@@ -74,7 +75,7 @@ kubernetes:
 ";
 const JOIN: &str = "kubeadm join --config /etc/kubeadm.yml";
 const SUCCESS_MARKER: &str = "/run/cluster-api/bootstrap-success.complete";
-const LOG: &str = "/var/log/ucc/bootstrap.log";
+pub const LOG: &str = "/var/log/ucc/bootstrap.log";
 
 /// Builds the project's `spec.yaml` for a guest. With `nocloud`, nothing asks a metadata service.
 #[track_caller]

@@ -2,7 +2,7 @@
 
 use super::{LOG, System, trace};
 use crate::kubernetes::Built;
-use crate::snippets::repository::debs;
+use crate::snippets::repository::{SOURCES_LIST, debs};
 use crate::support::{Guest, Project};
 
 /// Its only repository has the package `containerd`, with a unit and a configuration file.
@@ -10,7 +10,7 @@ fn guest(system: System) -> Guest {
     system
         .guest()
         .folder("/srv/repository", debs(&["1.34.1"]).path("repository"))
-        .file("/etc/apt/sources.list", "deb [trusted=yes] file:/srv/repository/distribution /\n")
+        .file("/etc/apt/sources.list", SOURCES_LIST)
 }
 
 fn unit(name: &str, lines: &str) -> String {
@@ -57,7 +57,7 @@ files:
 }
 
 #[test]
-fn a_unit_for_the_way_down_is_not_started_after_the_installation() {
+fn a_shutdown_unit_is_not_started_after_the_installation() {
     let content = "[Service]\\nExecStart=/usr/bin/jq\\n[Install]\\nWantedBy=shutdown.target";
     let spec = format!(
         "packages: [jq]\nunits: [{{name: drain.service, enabled: true, content: \"{content}\"}}]"

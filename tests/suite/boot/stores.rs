@@ -2,15 +2,13 @@
 
 use std::fs;
 
-use sha2::{Digest, Sha256};
-
 use super::{LOG, System, container, trace};
-use crate::support::{Booted, Guest, Project};
+use crate::support::{Booted, Guest, Project, sha256};
 
 const HOSTS: &str = "ssm.eu-west-3.amazonaws.com secretsmanager.eu-west-3.amazonaws.com \
     s3.eu-west-3.amazonaws.com secretmanager.googleapis.com storage.googleapis.com prod.vault.azure.net";
 
-/// The stores come up while the run has already begun, so each boot also waits for its identity.
+/// The stores start after the run has begun, so each boot also tests the wait for an identity.
 const SERVICE: &str = r#"
 ip address add 169.254.169.254/32 dev lo scope host
 openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -keyout /srv/tls.key -out /srv/tls.crt \
@@ -46,10 +44,6 @@ fn with_stores(guest: Guest) -> Guest {
         .service("stores", &format!("hosts='{HOSTS}'{SERVICE}"))
 }
 
-fn sha256(bytes: impl AsRef<[u8]>) -> String {
-    hex::encode(Sha256::digest(bytes))
-}
-
 /// How each value of the store `name` starts.
 fn marker(name: &str) -> String {
     sha256(name)[..32].to_owned()
@@ -60,7 +54,7 @@ fn text(name: &str) -> String {
 }
 
 /// The files of the guest that hold `needle`, with `/run` and the journal.
-fn holders(node: &Booted, needle: &str) -> Vec<String> {
+fn files_with(node: &Booted, needle: &str) -> Vec<String> {
     let disk = node.path("/var/log/harness").ancestors().nth(3).unwrap().to_owned();
     let mut search = std::process::Command::new("grep");
     let found = crate::support::Verdict::of(search.args(["-rlFe", needle, "."]).current_dir(disk));
@@ -70,7 +64,7 @@ fn holders(node: &Booted, needle: &str) -> Vec<String> {
     paths
 }
 
-/// Notes the arguments of every program that the store's program starts.
+/// The programs that the store's script starts. The test wraps each, to log its arguments.
 const WATCHED: &str = "awk base64 bash cat curl cut head install od paste sed sha256sum tail tr";
 
 fn each_store_gives_its_secrets_to_a_file_and_a_step(system: System) {
@@ -133,12 +127,12 @@ preKubeadmCommands:
             assert_eq!(node.stat(&path), "0400 ops:root");
             expected.push(path);
         }
-        assert_eq!(holders(&node, &marker(name)), expected);
+        assert_eq!(files_with(&node, &marker(name)), expected);
     }
     assert!(node.text("/var/log/arguments").contains("https://ssm.eu-west-3.amazonaws.com/"));
     for credential in [&marker("bearer"), "Signature="] {
         assert!(
-            holders(&node, credential)
+            files_with(&node, credential)
                 .iter()
                 .all(|path| !path.starts_with("/var/log/") || path.contains("cloud-init"))
         );
@@ -224,7 +218,7 @@ include: [{snippet: token-refresh}]
 kubernetes: {version: 1.34.3, endpoint: '192.0.2.10:6443', secrets: secrets, store: 'aws-ssm:/prod'}
 ";
 
-/// Boots `role` of a cluster whose secrets are in the store, after `change` has had the folder.
+/// Boots `role` of a cluster whose secrets are in the store, after `change` has edited the project.
 fn boot_role(
     role: &str,
     format: &str,
@@ -263,9 +257,12 @@ fn a_replaced_first_node_fetches_its_keys_joins_and_stores_a_new_token() {
     for name in ["ca.key", "sa.key", "etcd/ca.key", "front-proxy-ca.key"] {
         let (path, key) = (format!("/etc/kubernetes/pki/{name}"), read(&format!("pki/{name}")));
         assert_eq!((node.text(&path), node.stat(&path)), (key.clone(), "0600 root:root".into()));
-        assert_eq!(holders(&node, key.lines().nth(1).unwrap()), [path]);
+        assert_eq!(files_with(&node, key.lines().nth(1).unwrap()), [path]);
     }
-    assert_eq!(holders(&node, read("token").trim()), ["/etc/kubeadm-join.yml", "/etc/kubeadm.yml"]);
+    assert_eq!(
+        files_with(&node, read("token").trim()),
+        ["/etc/kubeadm-join.yml", "/etc/kubeadm.yml"]
+    );
 }
 
 #[test]

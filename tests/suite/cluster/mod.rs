@@ -2,6 +2,7 @@
 
 use std::{fs, thread};
 
+use crate::boot::LOG;
 use crate::support::tools::tool;
 use crate::support::{Booted, Guest, Project, Root};
 
@@ -66,7 +67,7 @@ joinConfiguration:
     {controlPlaneComponentHealthCheck: 15m, kubeletHealthCheck: 10m, tlsBootstrap: 10m, kubernetesAPICall: 5m, etcdAPICall: 15m}
 ";
 
-/// The token of the folder expires at once, so only a refreshed one can join.
+/// The token from `ucc secrets` expires at once, so only a refreshed one can join.
 const STORED: &str = "
 secretsInUserData: deny
 include:
@@ -154,14 +155,14 @@ fn boot<const N: usize>(nodes: [Node; N], endpoint: &str, secrets: &str) -> Vec<
 
     let token = fs::read_to_string(project.path("secrets/token")).unwrap();
     for node in &booted {
-        let log = node.text("/var/log/ucc/bootstrap.log");
+        let log = node.text(LOG);
         assert_eq!(node.status(), "success", "{log}");
         assert!(!log.contains(token.trim().split_once('.').unwrap().1));
     }
     booted
 }
 
-fn seen(nodes: &[Booted]) -> String {
+fn probe_output(nodes: &[Booted]) -> String {
     Vec::from_iter(nodes[0].report("probe").split_whitespace()).join(" ")
 }
 
@@ -175,7 +176,10 @@ fn a_worker_joins_a_control_plane_and_both_become_ready() {
     let refreshed = nodes[0].text("/srv/store/token");
     assert!(nodes[1].text("/etc/kubeadm.yml").contains(&refreshed));
     assert!(!nodes[0].text("/etc/kubeadm.yml").contains(&refreshed));
-    assert_eq!(seen(&nodes), "control 110 worker 42 gpu NoSchedule pod/etcd-control audited 1");
+    assert_eq!(
+        probe_output(&nodes),
+        "control 110 worker 42 gpu NoSchedule pod/etcd-control audited 1"
+    );
 }
 
 #[test]
@@ -187,7 +191,7 @@ fn two_control_planes_and_a_worker_join_through_a_load_balancer() {
         "{}",
     );
     let expected = "control 110 second 110 worker 42 gpu NoSchedule pod/etcd-control pod/etcd-second audited 1";
-    assert_eq!(seen(&nodes), expected);
+    assert_eq!(probe_output(&nodes), expected);
     let served = nodes[2].text("/var/log/load-balancer");
     assert!(served.contains("192.0.2.1\n") && served.contains("192.0.2.2\n"));
 }

@@ -1,14 +1,14 @@
 //! The JSON Schema accepts what builds, and refuses the names that the compiler refuses.
 
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::LazyLock;
 
 use jsonschema::Validator;
 use serde_json::Value;
 
 use crate::support::tools::repository;
-use crate::support::{Project, corpus};
+use crate::support::{Project, corpus, files_below};
 
 static SCHEMA: LazyLock<Validator> =
     LazyLock::new(|| jsonschema::validator_for(&Project::new().ucc(["schema"]).json()).unwrap());
@@ -43,11 +43,6 @@ fn assert_accepted(files: impl IntoIterator<Item = PathBuf>) -> usize {
         }
     }
     count
-}
-
-fn files_below(folder: &Path) -> Vec<PathBuf> {
-    let Ok(entries) = folder.read_dir() else { return vec![folder.to_owned()] };
-    entries.flat_map(|entry| files_below(&entry.unwrap().path())).collect()
 }
 
 #[test]

@@ -114,7 +114,7 @@ fn a_machine_that_differs_fails_and_names_each_difference() {
 
 #[test]
 #[ignore = "needs images"]
-fn anyone_s_cloud_config_gets_cloud_init_s_verdict() {
+fn a_hand_written_cloud_config_is_judged_by_cloud_init() {
     let error =
         boot("cloud-init", "#cloud-config\nruncmd: [ls /none]\n", &[], "").refused("boot-failed");
     assert!(

@@ -1,4 +1,4 @@
-//! `ucc boot`. Here its host's side meets a stand-in for QEMU, and in `images` the real one.
+//! `ucc boot`, against a stand-in for QEMU. `images` has the tests with real QEMU.
 
 mod images;
 
@@ -9,12 +9,11 @@ use std::time::Duration;
 use std::{fs, thread};
 
 use serde_json::json;
-use sha2::{Digest, Sha256};
 
 use crate::kubernetes::node;
 use crate::support::project::command_in;
 use crate::support::tools::repository;
-use crate::support::{Project, Run};
+use crate::support::{Project, Run, sha256};
 
 const IMAGE: &str = "a disk, with a comma.raw";
 
@@ -48,7 +47,7 @@ fn seed_file(project: &Project, name: &str) -> Vec<u8> {
 
 fn is_clean(project: &Project) -> bool {
     let pid = fs::read_to_string(project.path("pid")).unwrap();
-    // One that no parent has collected yet has no command line.
+    // A zombie process has an empty command line.
     let is_running = fs::read(format!("/proc/{pid}/cmdline")).is_ok_and(|it| !it.is_empty());
     !is_running && fs::read_dir(project.path("tmp")).unwrap().count() == 1
 }
@@ -193,7 +192,7 @@ units: [{name: a.service, enabled: true}]
 preKubeadmCommands: [{name: edit, run: 'true'}]";
     let answers = json!({"compare": {
         "{1..2}": "00:01\n00:03\n", "%z /etc/edited": "00:02", "%z": "00:00",
-        "stat": "644 root 0 root 0", "sha256sum": hex::encode(Sha256::digest("a")),
+        "stat": "644 root 0 root 0", "sha256sum": sha256("a"),
         "getent passwd": "ops:x:1:1::/home/ops:/bin/sh", "id -Gn": "ops",
         "is-enabled": "enabled", "show": "Result=exit-code",
     }});

@@ -1,6 +1,6 @@
 //! Snippets in real boots of Debian. Those for other systems run there against stand-ins.
 
-use super::repository::{debs, releases, stand_in};
+use super::repository::{IDLE_UNIT, SOURCES_LIST, debs, releases, stand_in};
 use crate::kubernetes::node;
 use crate::support::{Booted, Guest, Project, Root};
 
@@ -8,8 +8,6 @@ pub(super) const CALLS: &str = "/var/log/calls";
 pub(super) const JOIN: &str = "kubeadm join --config /etc/kubeadm.yml\n";
 pub(super) const URL: &str = "http://127.0.0.1:8080";
 const CONTAINERD_CONFIG: &str = "/etc/containerd/config.toml";
-const IDLE_UNIT: &str =
-    "[Service]\nExecStart=sleep infinity\n[Install]\nWantedBy=multi-user.target\n";
 
 /// A container shares the host's kernel, so whatever would change that is a stand-in.
 pub(super) fn guest() -> Guest {
@@ -35,9 +33,8 @@ fn debs_are_installed_from_a_signed_repository_and_held() {
     for (version, installed, format) in
         [("1.34.1", "1.34.1", "cloud-config"), ("1.34", "1.34.10", "ignition")]
     {
-        let guest = guest();
-        let guest = serving(guest, &repository)
-            .file("/etc/apt/sources.list", "deb [trusted=yes] file:/srv/repository/distribution /\n")
+        let guest = serving(guest(), &repository)
+            .file("/etc/apt/sources.list", SOURCES_LIST)
             .file("/etc/fstab", "/swapfile none swap sw 0 0\n")
             .probe("dpkg-query -W 'kube*'; apt-mark showhold; systemctl is-enabled kubelet; systemctl is-active containerd");
         let spec = node("worker", version, &format!("  install: true\n  repository: {URL}/\n"));
@@ -112,8 +109,7 @@ fn binaries_are_fetched_for_flatcar_and_fedora_coreos() {
     );
     let cases = [("flatcar", "1.34", "/opt/bin"), ("fedora-coreos", "1.34.7", "/usr/local/bin")];
     for (os, version, folder) in cases {
-        let guest = guest();
-        let guest = serving(guest, &releases())
+        let guest = serving(guest(), &releases())
             .program("/usr/bin/getenforce", "echo Disabled")
             .file("/etc/systemd/system/containerd.service", IDLE_UNIT)
             .probe("systemctl is-enabled kubelet; systemd-analyze verify kubelet.service");

@@ -1,7 +1,7 @@
 //! The images that a node starts to pull right after the installation.
 
 use super::boots::{CALLS, URL, boot, guest, serving};
-use super::repository::debs;
+use super::repository::{SOURCES_LIST, debs};
 use crate::kubernetes::{Built, node};
 use crate::support::Kubeadm;
 use crate::support::tools::tool;
@@ -63,10 +63,7 @@ fn each_role_pulls_its_own_images_side_by_side_and_nothing_waits_for_them() {
         );
         let pull = "echo ${!#} >>/var/log/pulls; exec sleep infinity";
         let guest = serving(guest(), &debs(&[kubeadm.version]))
-            .file(
-                "/etc/apt/sources.list",
-                "deb [trusted=yes] file:/srv/repository/distribution /\n",
-            )
+            .file("/etc/apt/sources.list", SOURCES_LIST)
             .file("/var/log/pulls", "")
             .folder("/srv/kubeadm", kubeadm.binary.canonicalize().unwrap())
             .program("/usr/local/sbin/kubeadm", &wrapper)
@@ -93,7 +90,7 @@ for _ in {1..150}; do
 done
 cat /srv/images"#;
 
-/// The root is an overlay, on which containerd could make none of its own.
+/// containerd's folder is a tmpfs, since it cannot mount overlays on the guest's root, which is one.
 fn the_cri_has_the_images_that_came_through_the_mirror(release: &str) {
     let unit = "[Service]\nType=notify\nExecStart=/usr/local/bin/containerd\n\
                 [Install]\nWantedBy=multi-user.target\n";

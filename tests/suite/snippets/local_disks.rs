@@ -1,5 +1,6 @@
 //! The snippet `local-disks`, on emulated machines whose disks carry the names of AWS's.
 
+use crate::boot::LOG;
 use crate::support::tools::tool;
 use crate::support::{Guest, Project, Root, ShellCheck};
 
@@ -16,7 +17,7 @@ KERNEL=="vd[abd]*|nvme0n1", SYMLINK+="disk/by-id/nvme-Amazon_EC2_NVMe_Instance_S
 KERNEL=="vd[abd]*", SYMLINK+="disk/by-id/nvme-Amazon_EC2_NVMe_Instance_Storage_%k-ns-1"
 "#;
 
-/// It notes where its folder is at each start.
+/// A stand-in that logs the mount point of its folder at each start.
 const CONTAINERD: &str = "[Service]
 ExecStartPre=/bin/sh -c 'stat -c %%m \"/var/lib/my containers\" >>/var/log/starts'
 ExecStart=/bin/sleep infinity
@@ -51,7 +52,7 @@ fn one_empty_disk_is_mounted_and_those_with_data_are_left_alone() {
         found no empty local disk for /var/lib/my containers\n1\n";
     assert_eq!(node.report("probe"), probed);
     assert_eq!(node.text("/var/log/starts"), "/\n/var/lib/my containers\n");
-    let log = node.text("/var/log/ucc/bootstrap.log");
+    let log = node.text(LOG);
     for disk in ["nvme0n1", "vda", "vdd"] {
         assert!(log.contains(&format!("leaving /dev/{disk} alone")), "{log}");
     }

@@ -2,9 +2,13 @@
 
 use std::process::Command;
 
-use sha2::{Digest, Sha256};
+use crate::support::{Project, Verdict, sha256};
 
-use crate::support::{Project, Verdict};
+/// A service that can be enabled and started, and does nothing.
+pub const IDLE_UNIT: &str =
+    "[Service]\nExecStart=sleep infinity\n[Install]\nWantedBy=multi-user.target\n";
+/// apt's source for the distribution of [`debs`], in a guest that has it in `/srv/repository`.
+pub const SOURCES_LIST: &str = "deb [trusted=yes] file:/srv/repository/distribution /\n";
 
 /// A program that knows its version and its images, and notes every other call.
 pub fn stand_in(version: &str) -> String {
@@ -32,14 +36,13 @@ pub fn debs(versions: &[&str]) -> Project {
             "Package: {name}\nVersion: {version}-1.1\nArchitecture: all\nMaintainer: ucc\n\
              Description: a stand-in\n"
         );
-        let unit = "[Service]\nExecStart=sleep infinity\n[Install]\nWantedBy=multi-user.target\n";
         let root = format!("packages/{name}_{version}");
         let postinst = format!("#!/bin/sh\n[ ! -e /etc/postinst ] || /etc/postinst {name}\n");
         project = project
             .file(&format!("{root}/DEBIAN/postinst"), postinst)
             .file(&format!("{root}/DEBIAN/control"), control)
             .file(&format!("{root}/usr/bin/{name}"), stand_in(version))
-            .file(&format!("{root}/usr/lib/systemd/system/{name}.service"), unit);
+            .file(&format!("{root}/usr/lib/systemd/system/{name}.service"), IDLE_UNIT);
     }
     let project = project
         .file(
@@ -80,7 +83,7 @@ pub fn releases() -> Project {
     for arch in ["amd64", "arm64"] {
         for name in ["kubelet", "kubeadm", "kubectl"] {
             let path = format!("repository/v1.34.7/bin/linux/{arch}/{name}");
-            let sum = hex::encode(Sha256::digest(stand_in("1.34.7")));
+            let sum = sha256(stand_in("1.34.7"));
             project = project.file(&path, stand_in("1.34.7")).file(&format!("{path}.sha256"), sum);
         }
     }

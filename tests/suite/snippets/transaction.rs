@@ -1,7 +1,7 @@
 //! One transaction for the packages of the spec and of the snippets.
 
 use super::boots::{CALLS, JOIN, URL, boot, guest, serving};
-use super::repository::debs;
+use super::repository::{SOURCES_LIST, debs};
 use crate::kubernetes::node;
 use crate::support::{Guest, Project};
 
@@ -23,13 +23,13 @@ fn guest_with_mirror() -> Guest {
     let apt =
         format!("[ \"$1\" != update ] || echo {REFRESH} >>{CALLS}\nexec /usr/bin/apt-get \"$@\"");
     serving(guest(), &debs(&["1.34.1"]))
-        .file("/etc/apt/sources.list", "deb [trusted=yes] file:/srv/repository/distribution /\n")
+        .file("/etc/apt/sources.list", SOURCES_LIST)
         .program("/usr/local/sbin/apt-get", &apt)
         .program("/usr/local/sbin/sleep", "[ $1 = infinity ] || set 0.1; exec /bin/sleep $1")
 }
 
 #[test]
-fn it_passes_no_step_that_the_snippets_packages_may_need() {
+fn the_transaction_never_moves_before_a_step_that_its_packages_may_need() {
     let joined = "configure-containerd packages disable-swap install-containerd";
     let apart = "disable-swap configure-containerd install-packages install-containerd";
     let late = "files: [{path: /etc/apt/preferences.d/a, after: packages}]";

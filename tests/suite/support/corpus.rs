@@ -13,14 +13,7 @@ pub fn path(below: &str) -> PathBuf {
 
 /// Every file below a folder of the corpus, at any depth, sorted.
 pub fn files(below: &str) -> Vec<PathBuf> {
-    let (mut files, mut pending) = (Vec::new(), vec![path(below)]);
-    while let Some(next) = pending.pop() {
-        match next.read_dir() {
-            Ok(entries) => pending.extend(entries.map(|entry| entry.unwrap().path())),
-            Err(_) => files.push(next),
-        }
-    }
-    files.sort();
+    let files = super::files_below(&path(below));
     assert!(!files.is_empty(), "the corpus has no file in {below}");
     files
 }

@@ -106,7 +106,7 @@ impl Guest {
         self.extra_disks(&[mib])
     }
 
-    /// The same for several, from `/dev/vda` onwards.
+    /// Emulated machines only: several empty disks, from `/dev/vda` onwards.
     pub fn extra_disks(self, mib: &[u32]) -> Self {
         self.set("DISK", Vec::from_iter(mib.iter().map(u32::to_string)).join(" "))
     }

@@ -3,6 +3,7 @@
 
 pub mod cloud_init;
 pub mod corpus;
+pub mod files;
 pub mod guest;
 pub mod ignition;
 pub mod kubeadm;
@@ -13,6 +14,7 @@ pub mod tools;
 pub mod written;
 
 pub use cloud_init::{CloudInit, Consumed};
+pub use files::{files_below, sha256};
 pub use guest::{Booted, Guest, Root};
 pub use ignition::Ignition;
 pub use kubeadm::Kubeadm;

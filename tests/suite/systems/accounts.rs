@@ -1,4 +1,4 @@
-//! No choice of names and groups costs a machine an account.
+//! Every user is created, whichever names and groups of the image it clashes with.
 
 use std::fs;
 

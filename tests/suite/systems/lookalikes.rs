@@ -2,11 +2,11 @@
 
 use super::INSTALL;
 use super::accounts::KEY;
+use crate::boot::LOG;
 use crate::kubernetes::node;
-use crate::snippets::repository::{debs, stand_in};
+use crate::snippets::repository::{IDLE_UNIT, debs, stand_in};
 use crate::support::{Booted, Guest, Project, Root};
 
-const LOG: &str = "/var/log/ucc/bootstrap.log";
 const URL: &str = "http://127.0.0.1:8080";
 
 fn boot(guest: Guest, format: &str, options: &str, spec: &str) -> Booted {
@@ -56,10 +56,7 @@ fn real_dnf_installs_the_kernel_s_modules_and_a_pinned_kubernetes() {
     let mut guest = guest()
         .program("/usr/local/sbin/modprobe", "ls /usr/bin/kernel-modules-extra-*")
         .program("/usr/bin/getenforce", "echo Disabled")
-        .file(
-            "/srv/unit",
-            "[Service]\nExecStart=sleep infinity\n[Install]\nWantedBy=multi-user.target\n",
-        )
+        .file("/srv/unit", IDLE_UNIT)
         .file("/etc/harness/early", MAKE_RPMS)
         .probe("export HOME=/root; dnf -y -q upgrade >&2; rpm -q kubelet kubeadm containerd.io");
     for version in ["1.34.1", "1.34.10", "1.35.0"] {
