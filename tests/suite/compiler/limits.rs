@@ -72,16 +72,18 @@ fn templates() {
     for text in [
         &doubling,
         &captured,
-        &format!("${{{{ '}}}}'{} }}}}", " | upper".repeat(100_000)),
-        &format!("${{% if false %}}{}${{% endif %}}", "${% elif false %}".repeat(30_000)),
         "${{ 'x' * 2000000000 }}",
         "${{ range(99999) | join('x' * 99999) }}",
         "${{ 'a' | indent(2000000000, true) }}",
         "${{ ('x' * 99999) | replace('x', 'y' * 99999) }}",
         "${{ '%2000000000s' | format('a') }}",
     ] {
-        assert_over(template(text), "limit");
+        assert_over(template(text), "template work limit");
     }
+    let long_tag = format!("${{{{ '}}}}'{} }}}}", " | upper".repeat(100_000));
+    assert_over(template(&long_tag), "2,000 bytes in a tag");
+    let branches = format!("${{% if false %}}{}${{% endif %}}", "${% elif false %}".repeat(30_000));
+    assert_over(template(&branches), "16,000 in all its statements");
 }
 
 #[test]

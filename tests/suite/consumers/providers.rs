@@ -104,8 +104,8 @@ fn eks_gets_uncompressed_mime_even_for_one_part() {
     assert!(String::from_utf8_lossy(&user_data).contains("multipart/mixed"));
     assert_eq!(release.accept(&user_data).parts.len(), 1);
 
-    let user_data = holding(&"x".repeat(20_000)).build(&["--provider", "eks"]).stdout;
-    assert!(!is_gzip(&user_data) && user_data.len() <= 16_384);
+    // This would fit if it could be compressed.
+    holding(&"x".repeat(20_000)).build(&["--provider", "eks"]).refused("over-limit");
 }
 
 #[test]

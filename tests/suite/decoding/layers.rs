@@ -112,7 +112,7 @@ fn each_limit_is_named() {
                 format!("\n#cloud-config-jsonp\n{}", json!(doubling)),
             ])
             .into(),
-            "values",
+            "500,000 values",
         ),
     ];
     for (blob, limit) in cases {

@@ -65,13 +65,13 @@ fn the_corpus_gives_the_same_machine_in_every_format() {
             let options = ["--os=debian-12", "--provider=nocloud", "--format", format];
             Project::new().ucc(["build", path.to_str().unwrap()].iter().chain(&options))
         };
-        let cloud_config = build("cloud-config");
+        let cloud_config = build("cloud-config").bytes();
         // Only cloud-init renders jinja, so a spec with its tags is another machine elsewhere.
-        if cloud_config.status != 0 || cloud_config.stdout.starts_with(b"## template") {
+        if cloud_config.starts_with(b"## template") {
             continue;
         }
         for other in ["ignition", "shell"] {
-            let (status, text) = diff(&cloud_config.stdout, build(other).bytes(), &[]);
+            let (status, text) = diff(&cloud_config, build(other).bytes(), &[]);
             assert_eq!(status, 0, "{path:?}\n{text}");
         }
         compared += 1;

@@ -137,7 +137,7 @@ fn a_bad_query_gets_plain_text_with_a_cure_and_no_secret() {
         (json!({"spec": "spec.yaml", "set": "hunter2"}), "invalid-value", "`=` is missing"),
         (json!({"spec": "spec.yaml", "vars": r#"{"a": "hunter2"}"#}), "unknown-variable", "`a`"),
         (json!({"spec": "lost.yaml"}), "unreadable-file", "lost.yaml"),
-        (json!({"spec": "spec.yaml", "limit": "10"}), "over-limit", "10"),
+        (json!({"spec": "spec.yaml", "limit": "10"}), "over-limit", "limit of 10"),
     ];
     for (query, code, expected) in cases {
         let stderr = ask(&with_content("a"), query).refused(code);
