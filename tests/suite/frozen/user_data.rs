@@ -107,23 +107,26 @@ fn difference(old: &Value, new: &Value) -> Option<String> {
     }
 }
 
+/// Under `UCC_FREEZE` this also records the user-data of every other spec, for the tests below.
 #[test]
 fn builds_without_commands_give_the_released_bytes() {
     let ucc = Ucc::current();
-    let mut changed = Vec::new();
-    for case in cases().iter().filter(|case| SAME_BYTES.contains(&&*case.spec)) {
+    let (mut compared, mut changed) = (0, Vec::new());
+    for case in cases() {
         let payload = |ucc: &Ucc| {
             case.build(ucc);
             fs::read(ucc.project.path("payload")).unwrap()
         };
         let released = recorded(&format!("user-data/{}", case.name), |ucc| case.build(ucc));
-        if case.build(&ucc) != released
-            || (case.is_offloaded() && payload(&ucc) != recorded(&case.file(), payload))
-        {
-            changed.push(format!("{} of {}", case.name, case.spec));
+        let released_payload = recorded(&case.file(), payload);
+        if SAME_BYTES.contains(&&*case.spec) {
+            compared += 1;
+            if case.build(&ucc) != released || payload(&ucc) != released_payload {
+                changed.push(format!("{} of {}", case.name, case.spec));
+            }
         }
     }
-    assert!(changed.is_empty(), "{changed:#?}");
+    assert!(compared > 0 && changed.is_empty(), "of {compared} builds, these differ: {changed:#?}");
 }
 
 #[test]
