@@ -1,5 +1,6 @@
 //! Tests that run the real binary, and hand what it writes to the real consumers.
 
+mod common;
 mod support;
 
 mod boot;

@@ -1,6 +1,7 @@
 //! Files, statuses and allowing a code.
 
 use super::*;
+use crate::common::inputs::saved_forms;
 
 const BROKEN: &str = "users:\n  - name: ops\n    sudo: ALL\n";
 
@@ -38,11 +39,9 @@ fn a_comment_allows_a_code_on_its_line() {
 #[test]
 fn files_as_people_save_them_give_the_same_findings() {
     let spec = steps(&["echo é\nreboot"]);
-    let wide: Vec<u8> =
-        format!("\u{feff}{spec}").encode_utf16().flat_map(u16::to_le_bytes).collect();
     let found = |bytes: &[u8]| diagnostics(&Project::spec(bytes), &["spec.yaml"]);
     assert_eq!(found(spec.as_bytes())[0]["line"], 4);
-    for saved in [spec.replace('\n', "\r\n").into_bytes(), format!("\u{feff}{spec}").into(), wide] {
+    for saved in saved_forms(&spec) {
         assert_eq!(found(&saved), found(spec.as_bytes()));
     }
 }

@@ -1,6 +1,7 @@
 //! Commands that parse, and still do not do what they seem to.
 
 use super::*;
+use crate::kubernetes::node;
 
 #[test]
 fn a_hash_cuts_an_unquoted_command() {
@@ -75,11 +76,7 @@ fn a_command_that_ucc_runs_already() {
     let spec = "include: [{snippet: disable-swap}]\n".to_owned() + &steps(&["sudo swapoff -a"]);
     finds(&spec, &["warning[repeated-command] sudo swapoff"]);
     passes(&steps(&["swapoff -a"]));
-    let node = format!(
-        "kubernetes: {{version: 1.34.3, role: worker, endpoint: 'a:6443', \
-         token: abcdef.0123456789abcdef, caCertHash: 'sha256:{}'}}\n",
-        "5e".repeat(32)
-    );
+    let node = node("worker", "1.34.3", "");
     finds(
         &(node.clone() + &steps(&["kubeadm join --config /a"])),
         &["warning[repeated-command] kubeadm"],

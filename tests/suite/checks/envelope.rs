@@ -1,18 +1,13 @@
 //! First lines, MIME, encodings and size.
 
-use base64::prelude::{BASE64_STANDARD, Engine};
-
 use super::*;
+use crate::common::inputs::{base64, mime};
 
 /// An archive of parts, each a type, a name and a text.
 fn archive(parts: &[(&str, &str, &str)]) -> String {
-    let parts = parts.iter().map(|(kind, name, text)| {
-        format!("--B\nContent-Type: {kind}\nContent-Disposition: attachment; filename={name}\n\n{text}\n")
-    });
-    format!(
-        "MIME-Version: 1.0\nContent-Type: multipart/mixed; boundary=B\n\n{}--B--\n",
-        parts.collect::<String>()
-    )
+    mime(parts.iter().map(|(kind, name, text)| {
+        format!("Content-Type: {kind}\nContent-Disposition: attachment; filename={name}\n\n{text}")
+    }))
 }
 
 #[test]
@@ -62,9 +57,9 @@ fn scripts_run_in_the_order_of_their_names() {
 
 #[test]
 fn base64_is_undone_once() {
-    let once = BASE64_STANDARD.encode("#cloud-config\nruncmd: [a]\n");
+    let once = base64("#cloud-config\nruncmd: [a]\n");
     passes(&once);
-    finds(&BASE64_STANDARD.encode(once), &["error[dropped-at-boot]"]);
+    finds(&base64(once), &["error[dropped-at-boot]"]);
 }
 
 #[test]

@@ -1,8 +1,7 @@
 //! Modes, owners, places and content of files.
 
-use base64::prelude::{BASE64_STANDARD, Engine};
-
 use super::*;
+use crate::common::inputs::base64;
 
 const BUNDLE: &str = include_str!("../../../benches/workloads/files/corp-ca.pem");
 
@@ -61,7 +60,7 @@ fn a_program_needs_its_mode_and_its_first_line() {
     passes(&(script.clone() + &steps(&["chmod +x /opt/a", "/opt/a"])));
     passes(&(script + &steps(&["bash /opt/a"])));
     let encoded = |text: &str| {
-        let content = BASE64_STANDARD.encode(text);
+        let content = base64(text);
         format!("files: [{{path: /opt/a, permissions: 755, encoding: base64, content: {content}}}]")
     };
     finds(&encoded("#!/bin/sh\r\nsync\r\n"), &["error[bad-shebang] IyEv"]);

@@ -5,15 +5,9 @@ use std::fs;
 use std::path::Path;
 
 use super::*;
+use crate::common::{FORMATS, UNRENDERED};
 use crate::support::corpus;
 use crate::support::tools::repository;
-
-/// These hold another tool's placeholders where values belong, so they do not boot as they stand.
-const UNFILLED: [&str; 3] = [
-    "aws-test-infra-kubetest2-ubuntu2604.yaml",
-    "capvcd-cloud_init.tmpl",
-    "cookpad-jinja-cloud_config.tpl",
-];
 
 fn codes(found: &[Value]) -> BTreeSet<&str> {
     found
@@ -32,7 +26,7 @@ fn errors_in(file: &Path) -> Vec<Value> {
 /// In each format that builds, the output draws no code that the spec does not.
 fn assert_output_is_as_clean(spec: &str, options: &[&str]) {
     let mut built = 0;
-    for format in ["cloud-config", "ignition", "shell"] {
+    for format in FORMATS {
         let (project, options) = (Project::spec(spec), [options, &["--format", format]].concat());
         let run = project.build(&options);
         if run.status == 0 {
@@ -48,24 +42,17 @@ fn assert_output_is_as_clean(spec: &str, options: &[&str]) {
 #[test]
 #[ignore = "needs corpus"]
 fn working_user_data_has_no_error() {
-    let files = corpus::files("cloud-config");
-    for file in files {
-        let is_unfilled = UNFILLED.iter().any(|name| file.ends_with(name));
-        assert_eq!(
-            errors_in(&file).is_empty(),
-            !is_unfilled,
-            "{}: {:#?}",
-            file.display(),
-            errors_in(&file)
-        );
+    for file in corpus::files("cloud-config") {
+        let is_unrendered = UNRENDERED.iter().any(|name| file.ends_with(name));
+        let errors = errors_in(&file);
+        assert_eq!(errors.is_empty(), !is_unrendered, "{}: {errors:#?}", file.display());
     }
 }
 
 #[test]
 #[ignore = "needs corpus"]
 fn real_specs_have_no_error_and_their_output_is_as_clean() {
-    let files = corpus::files("specs");
-    for file in files {
+    for file in corpus::files("specs") {
         assert_eq!(errors_in(&file), [0; 0], "{}", file.display());
         assert_output_is_as_clean(&fs::read_to_string(file).unwrap(), &["--os", "debian-13"]);
     }

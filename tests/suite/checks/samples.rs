@@ -1,6 +1,7 @@
 //! The small files of `fixtures/reading`, each of which once got the wrong verdict.
 
 use super::*;
+use crate::common::assert_no_difference;
 use crate::support::tools::repository;
 
 fn sample(name: &str) -> String {
@@ -16,8 +17,7 @@ fn project(name: &str) -> Project {
 fn imported(name: &str) -> (Project, String) {
     let spec = project(name).ucc(["import", name]).text();
     let project = project(name).file("spec.yaml", &spec);
-    let run = project.ucc(["diff", name, "spec.yaml"]);
-    assert_eq!(run.status, 0, "{}{}", String::from_utf8_lossy(&run.stdout), run.stderr);
+    assert_no_difference(project.ucc(["diff", name, "spec.yaml"]));
     (project, spec)
 }
 

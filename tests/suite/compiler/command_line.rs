@@ -5,7 +5,8 @@ use std::process::Stdio;
 
 use serde_json::{Value, json};
 
-use super::noise;
+use crate::common::docs::subcommands;
+use crate::common::inputs::noise;
 use crate::support::Project;
 use crate::support::project::command_in;
 
@@ -134,12 +135,11 @@ fn the_starter_builds_without_a_word_and_is_never_replaced() {
 fn every_command_has_an_example_a_manual_page_and_completion() {
     let project = Project::new();
     let help = project.ucc(["--help"]).text();
-    let commands =
-        help.split("Commands:\n").nth(1).unwrap().lines().take_while(|line| !line.is_empty());
-    let commands = commands.filter_map(|line| line.strip_prefix("  ")?.split(' ').next());
+    let commands = subcommands(&help);
+    assert!(commands.contains(&"build"), "{help}");
     let completion = project.ucc(["completions", "bash"]).text();
     project.ucc(["manual", "man"]).bytes();
-    for command in commands.filter(|command| !["", "help"].contains(command)) {
+    for command in commands {
         assert!(project.ucc([command, "--help"]).text().contains("Example"), "{command}");
         assert!(completion.contains(&format!("ucc,{command})")), "{command}");
         assert!(project.path(&format!("man/ucc-{command}.1")).exists(), "{command}");

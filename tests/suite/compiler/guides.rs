@@ -6,20 +6,9 @@ use std::path::Path;
 use std::process::Command;
 
 use super::pinned::is_blessed;
+use crate::common::docs::{blocks, subcommands};
 use crate::support::tools::{repository, tool};
 use crate::support::{Project, Terraform, Verdict};
-
-/// A page's fenced blocks, each with its language and without the indentation of a list.
-fn blocks(page: &str) -> Vec<(String, String)> {
-    let page = fs::read_to_string(repository(page)).unwrap();
-    let block = |fenced: &str| {
-        let (language, body) = fenced.split_once('\n').unwrap();
-        let indentation = body.rsplit('\n').next().unwrap();
-        let lines = body.lines().map(|line| line.strip_prefix(indentation).unwrap_or(line));
-        (language.to_owned(), Vec::from_iter(lines).join("\n").trim_end().to_owned() + "\n")
-    };
-    page.split("```").skip(1).step_by(2).map(block).collect()
-}
 
 /// Saves each block that starts with a file's name, and runs each `sh` block, in the page's order.
 /// A command for which `is_wanted` is false is left out. Gives all that was printed.
@@ -31,7 +20,7 @@ fn follow(
 ) -> String {
     let project = Project::new();
     let mut script = format!("cp -r \"$0/terraform\" ucc\n{prepare}\n");
-    for (language, body) in blocks(page) {
+    for (language, body) in blocks(&fs::read_to_string(repository(page)).unwrap()) {
         let (first, rest) = body.split_once('\n').unwrap();
         if language == "sh" {
             script.extend(body.split_inclusive('\n').filter(|line| is_wanted(line)));
@@ -111,12 +100,7 @@ fn the_guide_for_an_upgrade_works() {
 /// The help of the command at `path`, and that of each command below it.
 fn reference(path: &[&str]) -> String {
     let help = Project::new().ucc(path.iter().chain(&["-h"])).text();
-    let listed =
-        help.split_once("Commands:\n").map_or("", |(_, rest)| rest.split("\n\n").next().unwrap());
-    let names = listed.lines().filter_map(|line| line.strip_prefix("  ")?.split(' ').next());
-    let below = names
-        .filter(|name| !name.is_empty() && *name != "help")
-        .map(|name| reference(&[path, &[name]].concat()));
+    let below = subcommands(&help).into_iter().map(|name| reference(&[path, &[name]].concat()));
     let title = [&["ucc"], path].concat().join(" ");
     // The options of a build stand once.
     let is_repeated = |section: &&str| {

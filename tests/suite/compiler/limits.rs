@@ -1,11 +1,9 @@
 //! Past a limit, ucc refuses under a memory cap, and names the limit.
 #![cfg(unix)]
 
-use std::io::Write;
 use std::process::Command;
 
-use base64::Engine;
-
+use crate::common::inputs::{base64, gzip};
 use crate::support::{Project, Run};
 
 /// Builds with at most 1 GB of address space.
@@ -94,10 +92,7 @@ fn a_value_cannot_hold_itself() {
 
 #[test]
 fn decompression() {
-    let mut encoder = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
-    encoder.write_all(&vec![0; 1 << 20]).unwrap();
-    let bomb =
-        base64::engine::general_purpose::STANDARD.encode(encoder.finish().unwrap().repeat(20));
+    let bomb = base64(gzip(vec![0; 1 << 20]).repeat(20));
     let spec = format!("files: [{{path: /f, encoding: gzip+base64, content: {bomb}}}]");
     assert_over(Project::spec(spec), "decompressed size limit of 16 MiB");
 }

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 use serde_json::Value;
 
+use crate::common::docs::blocks;
 use crate::support::Project;
 use crate::support::tools::repository;
 
@@ -20,8 +21,8 @@ fn pages() -> Vec<(PathBuf, String)> {
 }
 
 /// The blocks that are marked `yaml` and nothing else.
-fn examples(page: &str) -> impl Iterator<Item = &str> {
-    page.split("```yaml\n").skip(1).filter_map(|rest| rest.split("```").next())
+fn examples(page: &str) -> impl Iterator<Item = String> {
+    blocks(page).into_iter().filter(|(language, _)| language == "yaml").map(|(_, body)| body)
 }
 
 #[test]
@@ -39,10 +40,10 @@ fn every_example_builds_without_a_warning_and_suits_the_schema() {
             let name = name
                 .filter(|name| name.ends_with(".yaml") && !name.contains(' '))
                 .unwrap_or("spec.yaml");
-            project = project.file(name, example);
+            project = project.file(name, &example);
             let run = project.ucc(["build", name, "--deny-warnings"]);
             assert_eq!(run.status, 0, "{}:\n{example}\n{}", path.display(), run.stderr);
-            let data: Value = serde_yaml::from_str(example).unwrap();
+            let data: Value = serde_yaml::from_str(&example).unwrap();
             let faults: Vec<_> = schema.iter_errors(&data).map(|fault| fault.to_string()).collect();
             assert_eq!(faults, [""; 0], "{}:\n{example}", path.display());
             count += 1;

@@ -44,10 +44,3 @@ fn content(run: Run) -> String {
 fn refused(spec: &str, code: &str) -> String {
     Project::spec(spec).build(&[]).refused(code)
 }
-
-/// Text that does not compress below half of its `length`.
-fn noise(length: usize) -> String {
-    use sha2::{Digest, Sha256};
-    let blocks = (0u32..).map(|seed| hex::encode(Sha256::digest(seed.to_le_bytes())));
-    blocks.flat_map(|block| block.into_bytes()).take(length).map(char::from).collect()
-}

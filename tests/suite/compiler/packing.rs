@@ -1,10 +1,11 @@
 //! Fitting the limit: the refusal, its remedies, `ucc size`, and the size targets.
 
-use std::process::Command;
+use sha2::{Digest, Sha256};
 
-use super::noise;
-use crate::support::tools::{Verdict, repository};
-use crate::support::{Project, corpus};
+use crate::common::inputs::{noise, wrapped};
+use crate::common::{FORMATS, workloads};
+use crate::support::Project;
+use crate::support::tools::repository;
 
 fn with_files(files: &[(&str, String)]) -> Project {
     let entry = |(path, text): &(&str, String)| serde_json::json!({"path": path, "content": text});
@@ -32,11 +33,8 @@ fn auto_keeps_plain_text_to_the_last_byte() {
 
 #[test]
 fn the_refusal_names_only_remedies_that_are_enough() {
-    let comments: String = noise(40_000)
-        .as_bytes()
-        .chunks(70)
-        .map(|it| format!("# {}\n", str::from_utf8(it).unwrap()))
-        .collect();
+    let comments: String =
+        wrapped(&noise(40_000), 70).lines().map(|line| format!("# {line}\n")).collect();
     let project = with_files(&[
         ("/opt/a.sh", format!("#!/bin/sh\n{comments}true\n")),
         ("/small", "x".into()),
@@ -78,9 +76,8 @@ fn size_shares_out_the_compressed_bytes() {
 
 #[test]
 fn a_stub_is_small_and_holds_the_hash_of_its_payload() {
-    use sha2::{Digest, Sha256};
     let project = with_files(&[("/key", format!("x{}", noise(60_000)))]);
-    for format in ["cloud-config", "ignition", "shell"] {
+    for format in FORMATS {
         let options = [
             "--format",
             format,
@@ -95,16 +92,9 @@ fn a_stub_is_small_and_holds_the_hash_of_its_payload() {
     }
 }
 
-fn workloads() -> Project {
-    let project = Project::new();
-    let mut prepare = Command::new(repository("benches/workloads/prepare"));
-    Verdict::of(prepare.arg(project.path("")).env("UCC_CORPUS", corpus::path(""))).success();
-    project
-}
-
 /// The peers' sizes are those that the benchmark measures for the same content.
 #[test]
-#[ignore = "needs openssl, python, corpus"]
+#[ignore = "needs cloud-init, openssl, corpus"]
 fn the_workloads_meet_their_size_targets() {
     let project = workloads();
     for (workload, options, peer, most) in [
@@ -126,7 +116,7 @@ fn the_workloads_meet_their_size_targets() {
 }
 
 #[test]
-#[ignore = "needs openssl, python, corpus"]
+#[ignore = "needs cloud-init, openssl, corpus"]
 fn without_steps_the_output_is_smaller_than_the_peers() {
     let project = workloads();
     for (workload, terraform, butane) in [("worker", 3_271, 4_488), ("scripts", 10_563, 22_492)] {

@@ -1,16 +1,16 @@
 //! What ucc refuses of extra parts. What cloud-init makes of the rest is among the consumers' tests.
 
-use serde_json::json;
+use serde_json::{Value, json};
 
-use crate::support::{Project, Run};
+use crate::support::{CloudInit, Project, Run};
 
+/// Builds a spec with one step, the keys in `head`, and parts that are each a type, a phase and a text.
 fn build(head: &str, parts: &[(&str, &str, &str)]) -> Run {
-    let part = |(index, (kind, phase, content)): (usize, &(&str, &str, &str))| json!({"name": format!("p{index}"), "type": kind, "phase": phase, "content": content});
-    let parts: serde_json::Value = parts.iter().enumerate().map(part).collect();
-    Project::spec(format!(
-        "preKubeadmCommands: [kubeadm join]\n{head}\nadditionalUserData: {parts}"
-    ))
-    .build(&[])
+    let parts = Value::from_iter(parts.iter().enumerate().map(|(index, (kind, phase, text))| {
+        json!({"name": format!("p{index}"), "type": kind, "phase": phase, "content": text})
+    }));
+    let spec = format!("preKubeadmCommands: [kubeadm join]\n{head}\nadditionalUserData: {parts}");
+    Project::spec(spec).build(&[])
 }
 
 #[test]
@@ -94,7 +94,7 @@ fn no_part_can_keep_the_spec_from_taking_effect() {
 #[test]
 #[ignore = "needs cloud-init"]
 fn a_jinja_statement_cannot_join_the_next_line_on() {
-    let releases = crate::support::cloud_init::CloudInit::all();
+    let releases = CloudInit::all();
     let statement = "{% if v1.region %}{{ v1['region'] }}{% endif %}";
     let spec = json!({
         "jinja": true,
@@ -120,10 +120,12 @@ fn a_jinja_statement_cannot_join_the_next_line_on() {
     }
 }
 
+/// A spec with one step, and parts in the default phase that are each a type and a text.
 fn with_parts(parts: &[(&str, &str)]) -> Project {
-    let part = |(index, (kind, content)): (usize, &(&str, &str))| serde_json::json!({"name": format!("p{index}"), "type": kind, "content": content});
-    let parts: Vec<_> = parts.iter().enumerate().map(part).collect();
-    let spec = serde_json::json!({"preKubeadmCommands": ["echo a"], "additionalUserData": parts});
+    let parts = Value::from_iter(parts.iter().enumerate().map(|(index, (kind, content))| {
+        json!({"name": format!("p{index}"), "type": kind, "content": content})
+    }));
+    let spec = json!({"preKubeadmCommands": ["echo a"], "additionalUserData": parts});
     Project::spec(format!("{spec:#}"))
 }
 

@@ -5,6 +5,7 @@ use std::process::Command;
 use proptest::prelude::*;
 use proptest::sample::select;
 
+use crate::common::seeded;
 use crate::support::{Project, Verdict};
 
 /// Each prints the value at `@` between brackets, if that value stays text.
@@ -108,11 +109,7 @@ fn fill(place: &str, filter: &str) -> String {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig {
-        rng_seed: proptest::test_runner::RngSeed::Fixed(1),
-        failure_persistence: None,
-        ..ProptestConfig::with_cases(600)
-    })]
+    #![proptest_config(seeded(600))]
 
     #[test]
     fn a_value_stays_text_or_is_refused(

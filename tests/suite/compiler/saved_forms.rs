@@ -1,23 +1,20 @@
 //! A file as people really save it gives the bytes of a clean one, or a message that names the cause.
 
 use super::{content, refused};
+use crate::common::inputs::{crlf, utf16};
 use crate::support::Project;
 
 const CLEAN: &str = "os: debian-13\nformat: cloud-config\npackages: [jq]\nfiles:\n  - path: /etc/a\n    \
     permissions: \"0600\"\n    content: |\n      café\n      two\n  - path: /etc/b\n    permissions: \"0600\"\n";
 
-fn utf16(text: &str, order: fn(u16) -> [u8; 2]) -> Vec<u8> {
-    format!("\u{feff}{}", text.replace('\n', "\r\n")).encode_utf16().flat_map(order).collect()
-}
-
 #[test]
 fn every_form_of_a_spec_gives_the_same_bytes() {
     let as_json = serde_yaml::from_str::<serde_json::Value>(CLEAN).unwrap();
     let forms: Vec<Vec<u8>> = vec![
-        CLEAN.replace('\n', "\r\n").into(),
+        crlf(CLEAN).into(),
         format!("\u{feff}{CLEAN}").into(),
-        utf16(CLEAN, u16::to_le_bytes),
-        utf16(CLEAN, u16::to_be_bytes),
+        utf16(&crlf(CLEAN), u16::to_le_bytes),
+        utf16(&crlf(CLEAN), u16::to_be_bytes),
         as_json.to_string().into(),
         format!("{as_json:#}").replace("  ", "\t").into(),
         format!("%YAML 1.1\n---\n{CLEAN}...\n---\n").into(),
@@ -68,7 +65,7 @@ fn a_text_file_is_normalised_and_a_binary_one_is_exact() {
 fn a_values_file_may_be_saved_in_any_form() {
     let project = || Project::spec("vars: {v: {}}\nfiles: [{path: /f, content: '${{ v }}'}]");
     for form in [
-        utf16("v: 1.30\n", u16::to_le_bytes),
+        utf16("v: 1.30\r\n", u16::to_le_bytes),
         "\u{feff}---\r\nv: 1.30\r\n".into(),
         r#"{"v": 1.30}"#.into(),
     ] {

@@ -1,6 +1,8 @@
 //! Variables, expressions and `when`.
 
 use super::{config, content, entry, refused};
+use crate::common::inputs::base64;
+use crate::common::record_golden;
 use crate::support::Project;
 
 fn file_with(vars: &str, text: &str) -> String {
@@ -275,18 +277,14 @@ fn a_value_need_suit_only_one_of_several_specs() {
 #[test]
 fn a_secret_stays_masked_when_it_is_decoded() {
     let spec = "vars: {k: {secret: true, default: aHVudGVyMg==}}\nfiles: [{path: /f, encoding: base64, content: '${{ k }}'}]";
-    let project = Project::spec(spec);
-    project.ucc(["test", "spec.yaml", "--update"]).bytes();
-    let golden = std::fs::read_to_string(project.path("spec.yaml.golden")).unwrap();
+    let golden = record_golden(&Project::spec(spec), &[]);
     assert!(golden.contains("/f") && !golden.contains("hunter2"), "{golden}");
 }
 
 #[test]
 fn a_terraform_query_is_checked_and_masked_like_a_file() {
-    use base64::Engine;
     let ask = |spec: &str, secret_vars: &str| {
-        let spec = base64::engine::general_purpose::STANDARD.encode(spec);
-        let query = serde_json::json!({"spec_base64": spec, "secret_vars": secret_vars});
+        let query = serde_json::json!({"spec_base64": base64(spec), "secret_vars": secret_vars});
         Project::new()
             .env("UCC_VAR_e", "from-the-shell")
             .stdin(query.to_string())

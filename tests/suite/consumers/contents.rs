@@ -1,10 +1,11 @@
 //! Any file content comes back exactly, through every wrapping.
 
-use base64::prelude::{BASE64_STANDARD, Engine};
 use proptest::prelude::*;
-use proptest::test_runner::{Config, RngSeed, TestRunner};
+use proptest::test_runner::{Config, TestRunner};
 use serde_json::json;
 
+use crate::common::inputs::base64;
+use crate::common::seeded;
 use crate::support::{CloudInit, Ignition, Project, WrittenFile, written};
 
 /// Text that means something to YAML, MIME, jinja or a URL.
@@ -54,7 +55,7 @@ fn project(contents: &[Vec<u8>], further_keys: &str) -> Project {
             project = project.file(&format!("{n}.txt"), content);
             files.push(json!({"path": path, "contentFrom": {"file": format!("{n}.txt")}}));
         } else {
-            files.push(json!({"path": path, "content": BASE64_STANDARD.encode(content), "encoding": "base64"}));
+            files.push(json!({"path": path, "content": base64(content), "encoding": "base64"}));
         }
     }
     project.file("spec.yaml", format!("files: {}\n{further_keys}\n", json!(files)))
@@ -70,13 +71,7 @@ fn assert_found(contents: &[Vec<u8>], files: &[WrittenFile], form: &str) {
 }
 
 fn check(test: impl Fn(&[Vec<u8>])) {
-    let config = Config {
-        cases: 16,
-        rng_seed: RngSeed::Fixed(1),
-        failure_persistence: None,
-        max_shrink_iters: 32,
-        ..Config::default()
-    };
+    let config = Config { max_shrink_iters: 32, ..seeded(16) };
     let outcome = TestRunner::new(config).run(&contents(), |contents| {
         test(&contents);
         Ok(())

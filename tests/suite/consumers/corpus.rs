@@ -2,7 +2,8 @@
 
 use serde_json::Value;
 
-use super::RUNNER;
+use super::{RUNNER, assert_in_order};
+use crate::common::list;
 use crate::support::{CloudInit, Ignition, Project, WrittenFile, corpus};
 
 const SPECS: usize = 15;
@@ -16,10 +17,6 @@ fn specs() -> Vec<(String, String, Value)> {
         (path.display().to_string(), text.clone(), serde_yaml::from_str(&text).unwrap())
     };
     files.iter().map(read).collect()
-}
-
-fn list(value: &Value) -> &[Value] {
-    value.as_array().map_or(&[], Vec::as_slice)
 }
 
 /// The values that `consume.py` gives to the jinja variables of these specs.
@@ -58,13 +55,8 @@ pub(super) fn assert_files_and_commands(name: &str, spec: &Value, written: &[Wri
     let command = |command: &Value| rendered(spec, command.as_str().unwrap().trim_end());
     let pre = list(&spec["preKubeadmCommands"]).iter().map(command);
     let post = list(&spec["postKubeadmCommands"]).iter().map(command);
-    let mut rest = runner;
-    for command in pre.chain(["--config /etc/kubeadm.yml".to_owned()]).chain(post) {
-        rest = rest
-            .split_once(&command)
-            .unwrap_or_else(|| panic!("{name}: `{command}` is missing or out of order"))
-            .1;
-    }
+    let commands = pre.chain(["--config /etc/kubeadm.yml".to_owned()]).chain(post);
+    assert_in_order(runner, &Vec::from_iter(commands));
 }
 
 /// `keys` is the consumer's name for a user's SSH keys. A sudo rule may be a field or a file.

@@ -8,15 +8,18 @@ mod providers;
 mod systems;
 mod workloads;
 
-use sha2::{Digest, Sha256};
-
 const RUNNER: &str = "/var/lib/ucc/run";
 
-/// Hexadecimal text that compresses to no less than half, and is the same on every run.
-fn noise(length: usize) -> String {
-    let blocks =
-        (0..length.div_ceil(64)).map(|block| hex::encode(Sha256::digest(block.to_string())));
-    blocks.collect::<String>()[..length].to_owned()
+/// Requires that `text` holds each of `pieces`, one after the other.
+#[track_caller]
+fn assert_in_order(text: &str, pieces: &[impl AsRef<str>]) {
+    let mut rest = text;
+    for piece in pieces.iter().map(AsRef::as_ref) {
+        let Some((_, after)) = rest.split_once(piece) else {
+            panic!("`{piece}` is missing or out of order in\n{text}");
+        };
+        rest = after;
+    }
 }
 
 fn is_gzip(bytes: &[u8]) -> bool {

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::RUNNER;
+use super::{RUNNER, assert_in_order};
 use crate::support::{CloudInit, Consumed, Project};
 
 /// Plain MIME, gzip, the archive for text-only channels, and the one for Karpenter.
@@ -45,15 +45,9 @@ fn script(name: &str, phase: &str, body: &str) -> Value {
 
 /// Requires that the scripts, in cloud-init's order, hold these texts one after the other.
 #[track_caller]
-fn assert_order(seen: &Consumed, texts: &[&str]) {
+fn assert_order(seen: &Consumed, texts: &[impl AsRef<str>]) {
     let all: String = seen.scripts.iter().map(|script| script.body.as_str()).collect();
-    let mut rest = all.as_str();
-    for text in texts {
-        rest = rest
-            .split_once(text)
-            .unwrap_or_else(|| panic!("`{text}` is missing or out of order in\n{all}"))
-            .1;
-    }
+    assert_in_order(&all, texts);
 }
 
 #[test]
@@ -157,6 +151,6 @@ fn declared_order_is_run_order_whatever_the_names() {
     let expected: Vec<_> =
         echoes("before").chain(["ucc".to_owned()]).chain(echoes("after")).collect();
     for seen in consumed(&parts.collect()) {
-        assert_order(&seen, &expected.iter().map(String::as_str).collect::<Vec<_>>());
+        assert_order(&seen, &expected);
     }
 }

@@ -1,6 +1,8 @@
 //! Each provider's limit, to the byte, and what its channel carries.
 
-use super::{is_gzip, noise};
+use super::is_gzip;
+use crate::common::FORMATS;
+use crate::common::inputs::noise;
 use crate::support::{CloudInit, Ignition, Project};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -90,7 +92,7 @@ fn too_much_text_is_compressed_in_a_form_that_the_channel_carries() {
 #[test]
 fn what_no_compression_can_fit_is_refused() {
     let project = holding(&noise(40_000));
-    for format in ["cloud-config", "ignition", "shell"] {
+    for format in FORMATS {
         let run = project.build(&["--os", "debian-13", "--format", format]);
         assert_eq!((run.status, run.stdout.len()), (3, 0), "{format}: {}", run.stderr);
     }

@@ -1,20 +1,14 @@
 //! The benchmark's workloads fit AWS, and arrive whole.
 
-use std::process::Command;
-
 use super::corpus::assert_files_and_commands;
-use crate::support::tools::repository;
-use crate::support::{CloudInit, Ignition, Project, Verdict};
+use crate::common::workloads;
+use crate::support::{CloudInit, Ignition};
 
 const AWS_LIMIT: usize = 16_384;
 
 fn assert_fits(workload: &str, as_ignition: bool) {
     let (releases, ignition) = (CloudInit::all(), Ignition::find());
-    let project = Project::new();
-    // For its PyYAML, which the host need not have.
-    let mut prepare: Command = releases[2].python();
-    Verdict::of(prepare.arg(repository("benches/workloads/prepare")).arg(project.path("")))
-        .success();
+    let project = workloads();
     let file = format!("{workload}.yaml");
     let spec = serde_yaml::from_slice(&std::fs::read(project.path(&file)).unwrap()).unwrap();
 

@@ -4,7 +4,8 @@ use std::fs;
 
 use serde_json::json;
 
-use super::{assert_same_as, base64, column, gzip, inspect, mime, report};
+use super::{assert_same_as, column, inspect, report};
+use crate::common::inputs::{base64, gzip, mime};
 use crate::support::cloud_init::CloudInit;
 use crate::support::terraform::Terraform;
 use crate::support::{Project, corpus};

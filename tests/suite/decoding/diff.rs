@@ -2,14 +2,14 @@
 
 use serde_json::json;
 
-use super::{base64, diff, gzip};
+use super::diff;
+use crate::common::inputs::{base64, gzip};
+use crate::common::shown_difference;
 use crate::support::Project;
 
 #[track_caller]
 fn difference(old: impl AsRef<[u8]>, new: impl AsRef<[u8]>, options: &[&str]) -> String {
-    let run = diff(old, new, options);
-    assert_eq!((run.status, run.stderr.as_str()), (1, ""));
-    String::from_utf8(run.stdout).unwrap()
+    shown_difference(diff(old, new, options))
 }
 
 fn config(body: &str) -> String {

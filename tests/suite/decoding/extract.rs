@@ -4,7 +4,7 @@ use std::fs;
 
 use serde_json::json;
 
-use super::mime;
+use crate::common::inputs::mime;
 use crate::support::{Project, Run};
 
 const TWO_FILES: &str =

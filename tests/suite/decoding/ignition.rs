@@ -2,7 +2,8 @@
 
 use serde_json::{Value, json};
 
-use super::{base64, column, gzip, inspect, report};
+use super::{column, inspect, report};
+use crate::common::inputs::{base64, gzip};
 
 fn carried(config: &Value) -> Value {
     json!({"compression": "gzip", "source": format!("data:;base64,{}", base64(gzip(config.to_string())))})

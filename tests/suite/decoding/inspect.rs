@@ -2,7 +2,8 @@
 
 use serde_json::json;
 
-use super::{base64, column, gzip, inspect, mime, report};
+use super::{column, inspect, report};
+use crate::common::inputs::{base64, gzip, mime};
 
 const KEY: &str = "-----BEGIN EC PRIVATE KEY-----\nS3CRETKEY\n-----END EC PRIVATE KEY-----\n";
 

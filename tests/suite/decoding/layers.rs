@@ -2,20 +2,10 @@
 
 use serde_json::json;
 
-use super::{base64, column, gzip, inspect, mime, report};
+use super::{column, inspect, report};
+use crate::common::inputs::{base64, crlf, gzip, mime, utf16, wrapped};
 
 const CONFIG: &str = "#cloud-config\nwrite_files:\n- path: /etc/é\n  content: |\n    a\n    b\n";
-
-fn wrapped(text: &str, line_end: &str) -> String {
-    text.as_bytes().chunks(20).map(|line| String::from_utf8_lossy(line) + line_end).collect()
-}
-
-fn utf16(text: &str) -> Vec<u8> {
-    format!("\u{feff}{}", text.replace('\n', "\r\n"))
-        .encode_utf16()
-        .flat_map(u16::to_le_bytes)
-        .collect()
-}
 
 #[test]
 fn every_wrapping_is_peeled_and_listed() {
@@ -47,9 +37,9 @@ fn every_saved_form_gives_the_same_machine() {
     let packed = base64(gzip(CONFIG));
     let texts = [
         CONFIG.to_owned(),
-        mime([format!("Content-Transfer-Encoding: base64\n\n{}", wrapped(&base64(CONFIG), "\n"))]),
+        mime([format!("Content-Transfer-Encoding: base64\n\n{}", wrapped(&base64(CONFIG), 20))]),
         format!("{ignition:#}").replace("  ", "\t"),
-        wrapped(&packed, "\n"),
+        wrapped(&packed, 20),
         packed.trim_end_matches('=').to_owned(),
         format!("{:#}", json!({"UserData": {"Value": packed}})),
     ];
@@ -58,10 +48,10 @@ fn every_saved_form_gives_the_same_machine() {
     for text in texts {
         let forms = [
             format!("{text}\n").into(),
-            text.replace('\n', "\r\n").into(),
+            crlf(&text).into(),
             text.replace('\n', "\r").into(),
             format!("\u{feff}{text}").into(),
-            utf16(&text),
+            utf16(&crlf(&text), u16::to_le_bytes),
         ];
         for form in forms {
             assert_eq!(report(&form)["machine"], expected, "{}", String::from_utf8_lossy(&form));

@@ -4,7 +4,9 @@ use proptest::prelude::*;
 use proptest::sample::{select, subsequence};
 use serde_json::{Value, json};
 
-use super::{assert_same_as, column, inspect, mime};
+use super::{assert_same_as, column, inspect};
+use crate::common::inputs::mime;
+use crate::common::seeded;
 use crate::support::cloud_init::CloudInit;
 
 const EARLIER: &str = "{l: [a, b], m: {x: 1, l: [a]}, s: one, n: 1, only: 1}";
@@ -116,11 +118,7 @@ fn rule() -> impl Strategy<Value = String> {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig {
-        rng_seed: proptest::test_runner::RngSeed::Fixed(1),
-        failure_persistence: None,
-        ..ProptestConfig::with_cases(300)
-    })]
+    #![proptest_config(seeded(300))]
 
     #[test]
     #[ignore = "needs cloud-init"]

@@ -9,9 +9,6 @@ mod layers;
 mod merging;
 mod own_output;
 
-use std::io::Write;
-
-use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::Value;
 
 use crate::support::cloud_init::CloudInit;
@@ -36,22 +33,6 @@ fn report(blob: impl AsRef<[u8]>) -> Value {
 /// The text of `key` in each item of `list`.
 fn column<'a>(list: &'a Value, key: &str) -> Vec<&'a str> {
     list.as_array().unwrap().iter().map(|item| item[key].as_str().unwrap()).collect()
-}
-
-fn base64(bytes: impl AsRef<[u8]>) -> String {
-    BASE64_STANDARD.encode(bytes)
-}
-
-fn gzip(bytes: impl AsRef<[u8]>) -> Vec<u8> {
-    let mut encoder = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
-    encoder.write_all(bytes.as_ref()).unwrap();
-    encoder.finish().unwrap()
-}
-
-/// A multipart archive. Each part is its headers, a blank line and its body.
-fn mime(parts: impl IntoIterator<Item = impl AsRef<str>>) -> String {
-    let parts: String = parts.into_iter().map(|it| format!("--B\n{}\n", it.as_ref())).collect();
-    format!("MIME-Version: 1.0\nContent-Type: multipart/mixed; boundary=B\n\n{parts}--B--\n")
 }
 
 /// Holds the parts, the merged config and the order of scripts equal to real cloud-init's.

@@ -1,6 +1,7 @@
 //! ucc's own output, and specs, in `inspect` and `diff`.
 
 use super::{column, inspect, report};
+use crate::common::FORMATS;
 use crate::support::{Project, corpus};
 
 const SPEC: &str = r#"
@@ -39,7 +40,7 @@ fn every_build_of_one_spec_is_the_same_machine() {
     let expected = report(build(SPEC, &[]))["machine"].clone();
     assert_eq!(column(&expected["steps"], "name"), ["sysctls", "first", "second", "pre-3"]);
     assert_eq!(column(&expected["units"], "name"), ["a.service"]);
-    for format in ["cloud-config", "ignition", "shell"] {
+    for format in FORMATS {
         for more in [
             &[][..],
             &["--compression=gzip", "--base64"],
@@ -108,7 +109,7 @@ fn extra_parts_keep_their_name_and_phase() {
 
 #[test]
 fn an_offload_stub_shows_its_url_and_the_payload_is_the_machine() {
-    for format in ["cloud-config", "ignition", "shell"] {
+    for format in FORMATS {
         let project = Project::spec(SPEC);
         let options =
             ["--format", format, "--offload=payload", "--offload-url=https://example.invalid/p"];

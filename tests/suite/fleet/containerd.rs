@@ -2,7 +2,8 @@
 
 use serde_json::json;
 
-use super::{FORMATS, assert_refused, boot};
+use super::{assert_refused, boot};
+use crate::common::{FORMATS, record_golden};
 use crate::kubernetes::{Built, node};
 use crate::support::tools::tool;
 use crate::support::{Guest, Kubeadm, Project, Root};
@@ -143,9 +144,7 @@ fn settings_that_only_the_cri_refuses_fail_the_run() {
 
 #[test]
 fn a_password_is_masked_although_its_variable_is_not_secret() {
-    let project = project();
-    project.ucc(["test", "spec.yaml", "--update"]).bytes();
-    let golden = std::fs::read_to_string(project.path("spec.yaml.golden")).unwrap();
+    let golden = record_golden(&project(), &[]);
     for part in ["NoNewKeyring = true", r#""127.0.0.1:5000".auth]"#, r#"auth = "<secret>""#] {
         assert!(golden.contains(part), "{golden}");
     }

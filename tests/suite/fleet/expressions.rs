@@ -3,6 +3,7 @@
 use serde_json::{Value, json};
 
 use super::assert_refused;
+use crate::common::record_golden;
 use crate::kubernetes::{Built, node, steps};
 use crate::support::Project;
 
@@ -96,8 +97,7 @@ fn an_item_of_a_secret_stays_secret_through_a_filter() {
         "vars: {words: {secret: true, default: [open-sesame]}}
 files: [{each: words, path: /etc/a, permissions: '0600', content: '${{ item | upper }}'}]",
     );
-    project.ucc(["test", "spec.yaml", "--update"]).bytes();
-    let golden = std::fs::read_to_string(project.path("spec.yaml.golden")).unwrap();
+    let golden = record_golden(&project, &[]);
     assert!(golden.contains("<secret>") && !golden.contains("SESAME"), "{golden}");
 }
 

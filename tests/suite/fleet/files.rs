@@ -1,15 +1,9 @@
 //! Trees of files, the time zone, and the proxy of Docker.
 
-use std::process::Command;
-
-use super::{FORMATS, assert_refused, boot};
+use super::{assert_refused, boot};
+use crate::common::{FORMATS, run_script};
 use crate::kubernetes::{Built, node};
-use crate::support::{Guest, Project, Root, Verdict};
-
-fn in_folder(project: Project, script: &str) -> Project {
-    Verdict::of(Command::new("sh").args(["-ec", script]).current_dir(project.path(""))).success();
-    project
-}
+use crate::support::{Guest, Project, Root};
 
 fn app(spec: &str) -> Project {
     let project = Project::spec(spec)
@@ -17,7 +11,8 @@ fn app(spec: &str) -> Project {
         .file("app/.env", "SITE=${{ target.os }}\n")
         .file("app/.git/HEAD", "")
         .file("app/${{ a }}", "");
-    in_folder(project, "chmod 744 app/bin/*; ln -s .env app/linked")
+    run_script(&project, "chmod 744 app/bin/*; ln -s .env app/linked");
+    project
 }
 
 #[test]
@@ -58,7 +53,9 @@ fn a_tree_that_cannot_be_carried_says_why() {
         ("mkdir app/empty".into(), "invalid-value"),
     ];
     for (script, code) in cases {
-        in_folder(app(spec), &script).build(&["--deny-warnings"]).refused(code);
+        let project = app(spec);
+        run_script(&project, &script);
+        project.build(&["--deny-warnings"]).refused(code);
     }
     for spec in [
         "units: [{name: a.service, contentFrom: {tree: app}}]",

@@ -10,8 +10,6 @@ mod repositories;
 
 use crate::support::{Booted, Guest, Project};
 
-const FORMATS: [&str; 3] = ["cloud-config", "ignition", "shell"];
-
 /// Boots `spec.yaml` of `project` as built for `os`.
 fn boot(guest: Guest, project: &Project, os: &str, format: &str) -> Booted {
     let options = ["--os", os, "--format", format, "--allow=format-needs-agent", "--deny-warnings"];

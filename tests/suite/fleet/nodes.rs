@@ -2,7 +2,8 @@
 
 use serde_json::{Value, json};
 
-use super::{FORMATS, assert_refused, boot};
+use super::{assert_refused, boot};
+use crate::common::FORMATS;
 use crate::kubernetes::{Built, node, with_secrets};
 use crate::support::{Guest, Kubeadm, Project, Root};
 

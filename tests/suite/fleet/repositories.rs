@@ -1,14 +1,14 @@
 //! `packageRepositories`, `packageUpgrade` and `after: packages`, with real apt and real dnf.
 
 use std::fs;
-use std::process::Command;
 use std::sync::LazyLock;
 
 use sha2::{Digest, Sha256};
 
-use super::{FORMATS, assert_refused, boot};
+use super::{assert_refused, boot};
+use crate::common::{FORMATS, run_script};
 use crate::kubernetes::Built;
-use crate::support::{Guest, Project, Root, Verdict};
+use crate::support::{Booted, Guest, Project, Root};
 
 pub const URL: &str = "http://127.0.0.1:8080";
 const SERVER: &str = "exec python3 -m http.server -b 127.0.0.1 -d /srv/repository 8080";
@@ -68,16 +68,12 @@ cp good.asc good.gpg repository
 pub fn project(spec: &str) -> Project {
     static ARCHIVE: LazyLock<Vec<u8>> = LazyLock::new(|| {
         let folder = Project::new();
-        run(&folder, &format!("({MAKE}); tar -cf all.tar repository *.asc *.gpg"));
+        run_script(&folder, &format!("({MAKE}); tar -cf all.tar repository *.asc *.gpg"));
         fs::read(folder.path("all.tar")).unwrap()
     });
     let project = Project::spec(spec).file("all.tar", &*ARCHIVE);
-    run(&project, "tar -xf all.tar");
+    run_script(&project, "tar -xf all.tar");
     project
-}
-
-fn run(project: &Project, script: &str) {
-    Verdict::of(Command::new("bash").args(["-ec", script]).current_dir(project.path(""))).success();
 }
 
 /// `keyFrom` for a key that the guest's server has.
@@ -102,7 +98,7 @@ files:
 }
 
 #[track_caller]
-fn assert_late_files(node: &crate::support::Booted) {
+fn assert_late_files(node: &Booted) {
     assert_eq!(node.text("/etc/agent/config"), "mine");
     let stats =
         ["/etc/agent/config", "/var/lib/agent", "/var/lib/agent/key"].map(|it| node.stat(it));

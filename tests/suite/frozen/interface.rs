@@ -7,6 +7,7 @@ use regex::Regex;
 use serde_json::{Value, json};
 
 use super::{Ucc, files_below, recorded};
+use crate::common::docs::subcommands;
 use crate::support::tools::repository;
 
 type Lines = BTreeSet<String>;
@@ -44,12 +45,8 @@ fn add_command(ucc: &Ucc, command: &str, lines: &mut Lines) {
         lines
             .extend(forms.iter().map(|form| format!("ucc{command} {}", form.trim()).trim().into()));
     }
-    let commands = help.lines().skip_while(|line| *line != "Commands:").skip(1);
-    for line in commands.take_while(|line| !line.is_empty()) {
-        let name = line[2..].split(' ').next().unwrap();
-        if !["", "help"].contains(&name) {
-            add_command(ucc, &format!("{command} {name}"), lines);
-        }
+    for name in subcommands(&help) {
+        add_command(ucc, &format!("{command} {name}"), lines);
     }
 }
 

@@ -1,7 +1,6 @@
 //! The kubeadm step in real boots. The kubelet needs a kernel of its own: see `cluster`.
 
 use std::fs;
-use std::path::Path;
 
 use super::{KEY, node, with_secrets};
 use crate::support::{Booted, Guest, Kubeadm, Project, Root};
@@ -39,7 +38,7 @@ fn real_kubeadm_signs_with_the_generated_pki() {
             skip=preflight,kubelet-start,wait-control-plane,upload-config,upload-certs,show-join-command
             /opt/real/kubeadm "$@" --skip-phases=$skip,mark-control-plane,bootstrap-token,kubelet-finalize,addon || exit
             cd /etc/kubernetes/pki && openssl verify -x509_strict -CAfile ca.crt apiserver.crt"#;
-        let real = Path::new(kubeadm.command().get_program()).parent().unwrap().to_owned();
+        let real = kubeadm.binary.parent().unwrap();
         let node =
             boot(guest.folder("/opt/real", real).program(KUBEADM, phases), &project, "ignition");
 

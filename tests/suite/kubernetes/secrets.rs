@@ -1,12 +1,13 @@
 //! `ucc secrets`, and builds that read its folder.
 
 use std::fs;
-use std::process::Command;
 
 use sha2::{Digest, Sha256};
 
 use super::{Built, TOKEN, node, with_secrets};
-use crate::support::{Project, Verdict};
+use crate::common::inputs::{base64, utf16};
+use crate::common::run_script;
+use crate::support::Project;
 
 const PKI: [&str; 8] = [
     "ca.crt",
@@ -86,14 +87,13 @@ fn control_planes_carry_the_pki_and_a_worker_only_the_hash() {
 fn the_hash_is_the_one_that_openssl_computes() {
     let project = with_secrets(Project::spec(SPEC));
     let script = "openssl x509 -pubkey -noout -in secrets/pki/ca.crt | openssl pkey -pubin -outform der >key";
-    Verdict::of(Command::new("sh").args(["-c", script]).current_dir(project.path(""))).success();
+    run_script(&project, script);
     let hash =
         format!("sha256:{}", hex::encode(Sha256::digest(fs::read(project.path("key")).unwrap())));
     assert!(Built::of(&project, &[]).config().contains(&hash));
 
     let pem = read(&project, "pki/ca.crt");
-    let encoded = base64::Engine::encode(&base64::prelude::BASE64_STANDARD, &pem);
-    for text in [pem.replace('\n', " "), encoded] {
+    for text in [pem.replace('\n', " "), base64(&pem)] {
         let spec =
             format!("kubernetes: {{version: 1.34, endpoint: a, token: {TOKEN}, caCert: '{text}'}}");
         assert!(Built::spec(&spec).config().contains(&hash));
@@ -111,7 +111,7 @@ fn a_folder_saved_another_way_gives_the_same_bytes() {
         |text| format!("\u{feff}{}", text.replace('\n', "\r\n")).into(),
         |text| text.trim_end().into(),
         |text| format!("\n{}\n", text.replace('\n', "  \n ")).into(),
-        |text| format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect(),
+        |text| utf16(text, u16::to_le_bytes),
     ];
     for way in ways {
         for (name, text) in names.iter().zip(&texts) {

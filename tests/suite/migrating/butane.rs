@@ -64,14 +64,12 @@ fn local_files_stay_inside_their_folder() {
 #[ignore = "needs ignition"]
 fn what_has_no_key_stays_a_fragment_that_ignition_accepts() {
     let ignition = Ignition::find();
-    let project = butane(
-        "kernel_arguments: {should_exist: [quiet]}\nstorage:\n  \
+    // Butane 1.4.0 gives Ignition's spec 3.3, the newest that this validator reads.
+    let project = Project::spec(
+        "variant: fcos\nversion: 1.4.0\nkernel_arguments: {should_exist: [quiet]}\nstorage:\n  \
          disks: [{device: /dev/vdb, partitions: [{label: '123', size_mib: 64}]}]\n  \
          filesystems: [{device: /dev/disk/by-partlabel/123, path: /var/my-data, format: xfs, with_mount_unit: true}]\n",
     );
-    // The validator's release reads up to spec 3.3.
-    let text = std::fs::read_to_string(project.path("spec.yaml")).unwrap();
-    let project = Project::spec(text.replace("1.5.0", "1.4.0"));
     let spec = imported(&project, &["--deny-warnings"]);
     assert_eq!(spec["units"][0]["name"], r"var-my\x2ddata.mount");
     assert!(spec["units"][0]["content"].as_str().unwrap().contains("Where=/var/my-data\n"));

@@ -104,14 +104,14 @@ fn secrets_come_from_a_folder_or_from_variables() {
 fn the_clusters_own_ca_secret_gives_the_hash() {
     let project = template().env("KUBEADM_TOKEN", "abcdef.0123456789abcdef");
     project.ucc(["secrets", "folder"]).bytes();
-    let ca =
-        ["folder/pki/ca.crt", "folder/ca.crt"].into_iter().find(|it| project.path(it).exists());
-    let secret = format!("lab-ca/tls.crt={}", ca.unwrap());
     let hash = |options: [&str; 2]| {
         let text = project.build(&[POOL, options].concat()).text();
         text[text.find("sha256:").unwrap()..][..71].to_owned()
     };
-    assert_eq!(hash(["--secret", &secret]), hash(["--secrets", "folder"]));
+    assert_eq!(
+        hash(["--secret", "lab-ca/tls.crt=folder/pki/ca.crt"]),
+        hash(["--secrets", "folder"])
+    );
 }
 
 #[test]

@@ -4,17 +4,12 @@ use std::path::Path;
 
 use regex::Regex;
 
+use crate::common::{UNRENDERED, assert_no_difference, list};
 use crate::support::cloud_init::CloudInit;
 use crate::support::ignition::Ignition;
 use crate::support::kubeadm::Kubeadm;
 use crate::support::{Project, Run, corpus};
 
-/// These are not YAML until another tool has filled them in.
-const UNRENDERED: [&str; 3] = [
-    "aws-test-infra-kubetest2-ubuntu2604.yaml",
-    "capvcd-cloud_init.tmpl",
-    "cookpad-jinja-cloud_config.tpl",
-];
 /// Its script lacks `#!` and fails at boot, which the import mends.
 const BROKEN: &str = "tf-eks-al2023-self-managed.mime";
 
@@ -84,8 +79,7 @@ fn every_kops_group_builds() {
 fn rebuilt(file: &Path) -> Vec<u8> {
     println!("{}", file.display());
     let project = Project::spec(ucc("import", file, &["--template=none"]).text());
-    let diff = project.ucc(["diff", file.to_str().unwrap(), "spec.yaml"]);
-    assert_eq!(diff.status, 0, "{}{}", String::from_utf8_lossy(&diff.stdout), diff.stderr);
+    assert_no_difference(project.ucc(["diff", file.to_str().unwrap(), "spec.yaml"]));
     project.build(&[]).bytes()
 }
 
@@ -124,12 +118,11 @@ fn an_imported_cloud_config_gives_cloud_init_the_same_machine() {
             assert!(is_kept, "{key}");
         }
         let [old_users, new_users] = [&old, &new].map(|seen| {
-            let users = seen.config["users"].as_array().into_iter().flatten();
+            let users = list(&seen.config["users"]).iter();
             users.map(|user| (&user["name"], &user["ssh_authorized_keys"])).collect::<Vec<_>>()
         });
         assert_eq!(old_users, new_users);
-        let commands =
-            old.config["runcmd"].as_array().into_iter().flatten().filter_map(|it| it.as_str());
+        let commands = list(&old.config["runcmd"]).iter().filter_map(|it| it.as_str());
         for command in commands.filter(|command| !command.ends_with("reboot")) {
             assert!(new.file("/var/lib/ucc/run").text().contains(command.trim()), "{command}");
         }
@@ -153,7 +146,6 @@ fn an_imported_butane_config_gives_the_same_machine() {
         // The same YAML through another reader, so that not only ucc vouches for ucc.
         let source: serde_json::Value =
             serde_yaml::from_slice(&std::fs::read(file).unwrap()).unwrap();
-        let list = |value: &serde_json::Value| value.as_array().cloned().unwrap_or_default();
         for entry in list(&source["storage"]["files"]) {
             let local = entry["contents"]["local"]
                 .as_str()
@@ -164,7 +156,7 @@ fn an_imported_butane_config_gives_the_same_machine() {
             }
         }
         for unit in list(&source["systemd"]["units"]) {
-            assert!(list(&seen.config["systemd"]["units"]).contains(&unit), "{unit}");
+            assert!(list(&seen.config["systemd"]["units"]).contains(unit), "{unit}");
         }
     }
 }

@@ -1,6 +1,8 @@
 use serde_json::json;
 
 use super::{import, imported};
+use crate::common::inputs::{self, saved_forms};
+use crate::common::{FORMATS, assert_no_difference};
 use crate::support::Project;
 use crate::support::cloud_init::CloudInit;
 
@@ -23,19 +25,16 @@ runcmd:
 fn round_trip(original: &str) -> Vec<u8> {
     let project = Project::spec(original);
     import(&project, &["-o", "new.yaml", "--deny-warnings"]).bytes();
-    let diff = project.ucc(["diff", "spec.yaml", "new.yaml"]);
-    assert_eq!(diff.status, 0, "{}{}", String::from_utf8_lossy(&diff.stdout), diff.stderr);
+    assert_no_difference(project.ucc(["diff", "spec.yaml", "new.yaml"]));
     project.ucc(["build", "new.yaml"]).bytes()
 }
 
+/// An archive of parts, each a name, a type and a text.
 fn mime(parts: &[(&str, &str, &str)]) -> String {
-    let part = |(name, kind, body): &(&str, &str, &str)| {
-        format!(
-            "--B\nContent-Type: {kind}\nContent-Disposition: attachment; filename=\"{name}\"\n\n{body}\n"
-        )
-    };
-    let parts: String = parts.iter().map(part).collect();
-    format!("MIME-Version: 1.0\nContent-Type: multipart/mixed; boundary=B\n\n{parts}--B--\n")
+    inputs::mime(parts.iter().map(|(name, kind, body)| {
+        let disposition = format!("attachment; filename=\"{name}\"");
+        format!("Content-Type: {kind}\nContent-Disposition: {disposition}\n\n{body}")
+    }))
 }
 
 #[test]
@@ -186,7 +185,7 @@ fn a_later_file_still_replaces_an_earlier_one() {
 fn uccs_own_output_comes_back_in_every_format() {
     let spec = "files: [{path: /etc/a, content: a}]\npreKubeadmCommands: [echo a, {name: b, run: echo b, retries: 2}]\n\
                 postKubeadmCommands: [{parallel: [echo c, echo d]}, {reboot: true}]\n";
-    for format in ["cloud-config", "ignition", "shell"] {
+    for format in FORMATS {
         let built = Project::spec(spec).build(&["--format", format]).text();
         assert_eq!(String::from_utf8(round_trip(&built)).unwrap(), built);
     }
@@ -195,15 +194,8 @@ fn uccs_own_output_comes_back_in_every_format() {
 #[test]
 fn files_as_people_save_them_give_the_same_spec() {
     let clean = import(&Project::spec(CONFIG), &[]).text();
-    let wide: Vec<u8> =
-        format!("\u{feff}{CONFIG}").encode_utf16().flat_map(u16::to_le_bytes).collect();
-    let unmarked = CONFIG.replace("#cloud-config\n", "");
-    for saved in [
-        CONFIG.replace('\n', "\r\n").into(),
-        format!("\u{feff}{CONFIG}").into(),
-        wide,
-        unmarked.into(),
-    ] {
+    let without_header = CONFIG.replace("#cloud-config\n", "");
+    for saved in saved_forms(CONFIG).into_iter().chain([without_header.into()]) {
         assert_eq!(import(&Project::spec(saved), &[]).text(), clean);
     }
 }

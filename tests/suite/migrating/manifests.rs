@@ -4,6 +4,7 @@ use serde_json::json;
 
 use super::cluster_api::{CONTROL_PLANE, POOL, config};
 use super::{fixture, imported, template};
+use crate::common::inputs::saved_forms;
 use crate::support::Project;
 
 #[test]
@@ -77,13 +78,11 @@ fn a_spec_that_carries_a_manifest_is_still_a_spec() {
 #[test]
 fn a_file_saved_on_windows_gives_the_same_bytes() {
     let project = template();
-    let text = std::fs::read_to_string(project.path("spec.yaml")).unwrap().replace('\n', "\r\n");
-    let wide: Vec<u8> =
-        format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect();
-    assert_eq!(
-        project.file("spec.yaml", wide).build(&POOL).bytes(),
-        template().build(&POOL).bytes()
-    );
+    let text = std::fs::read_to_string(project.path("spec.yaml")).unwrap();
+    let expected = project.build(&POOL).bytes();
+    for saved in saved_forms(&text) {
+        assert_eq!(template().file("spec.yaml", saved).build(&POOL).bytes(), expected);
+    }
 }
 
 #[test]

@@ -3,6 +3,7 @@
 use serde_json::{Value, json};
 
 use super::{import, imported};
+use crate::common::assert_no_difference;
 use crate::snippets::repository::debs;
 use crate::support::{Guest, Project, Root};
 
@@ -23,8 +24,7 @@ fn apt(line: &str) -> Value {
 fn spec_of(settings: Value, options: &[&str]) -> Value {
     let project = config(&settings);
     let text = import(&project, &[options, &["--deny-warnings"]].concat()).text();
-    let diff = project.file("new.yaml", &text).ucc(["diff", "spec.yaml", "new.yaml"]);
-    assert_eq!(diff.status, 0, "{}{}", String::from_utf8_lossy(&diff.stdout), diff.stderr);
+    assert_no_difference(project.file("new.yaml", &text).ucc(["diff", "spec.yaml", "new.yaml"]));
     serde_yaml::from_str(&text).unwrap()
 }
 

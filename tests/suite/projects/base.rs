@@ -3,6 +3,8 @@
 use std::fs;
 use std::process::Command;
 
+use crate::common::shown_difference;
+use crate::support::project::command_in;
 use crate::support::tools::Verdict;
 use crate::support::{Project, Run};
 
@@ -36,28 +38,22 @@ fn diff(project: &Project, arguments: &str) -> Run {
     project.ucc(["diff", "--base", "main"].into_iter().chain(arguments.split_whitespace()))
 }
 
-#[track_caller]
-fn difference(run: Run) -> String {
-    assert_eq!((run.status, run.stderr.as_str()), (1, ""));
-    String::from_utf8(run.stdout).unwrap()
-}
-
 #[test]
 #[ignore = "needs git"]
 fn a_change_in_an_included_file_is_a_difference() {
     let project = committed(with_include());
     assert!(diff(&project, "spec.yaml").text().starts_with("no difference"));
     let project = project.file("parts/motd", "two\n");
-    let shown = difference(diff(&project, "spec.yaml"));
+    let shown = shown_difference(diff(&project, "spec.yaml"));
     assert!(
         shown.starts_with("--- main:spec.yaml: file /etc/motd\n+++ spec.yaml: file"),
         "{shown}"
     );
     assert!(shown.contains("-  | one\n+  | two\n\n1 changed, 0 added, 0 removed\n"), "{shown}");
 
-    let mut below = crate::support::project::command_in(&project.path("parts"));
+    let mut below = command_in(&project.path("parts"));
     let run = Run::of(below.args(["diff", "--base=HEAD", "../spec.yaml"]), b"");
-    assert!(difference(run).contains("-  | one\n+  | two\n"));
+    assert!(shown_difference(run).contains("-  | one\n+  | two\n"));
 }
 
 #[test]
@@ -76,7 +72,7 @@ fn a_tree_is_listed_as_it_was_with_its_executable_bits() {
 
     chmod(&project, "644");
     fs::rename(project.path("app/old"), project.path("app/new")).unwrap();
-    let shown = difference(diff(&project, "spec.yaml"));
+    let shown = shown_difference(diff(&project, "spec.yaml"));
     assert!(shown.contains("-  mode: 0755\n+  mode: 0644\n"), "{shown}");
     assert!(shown.contains("1 changed, 1 added, 1 removed"), "{shown}");
 }
@@ -90,9 +86,11 @@ fn files_that_were_moved_added_or_deleted_are_read_as_they_were() {
     assert_eq!(diff(&project, "spec.yaml").status, 0);
 
     let project = project.file("new.yaml", "files: [{path: /a}]\n");
-    assert!(difference(diff(&project, "new.yaml")).contains("0 changed, 1 added, 0 removed"));
+    assert!(shown_difference(diff(&project, "new.yaml")).contains("0 changed, 1 added, 0 removed"));
     fs::remove_file(project.path("spec.yaml")).unwrap();
-    assert!(difference(diff(&project, "spec.yaml")).contains("0 changed, 0 added, 1 removed"));
+    assert!(
+        shown_difference(diff(&project, "spec.yaml")).contains("0 changed, 0 added, 1 removed")
+    );
     diff(&project, "never.yaml").refused("unreadable-file");
 }
 
@@ -112,7 +110,8 @@ fn values_are_the_revisions_unless_git_does_not_track_them() {
 
     // A value for a variable that only the revision has is no error.
     let project = project.file("spec.yaml", "files: [{path: /a}]\n");
-    let shown = difference(diff(&project, "spec.yaml --set level=a --set key=hunter2-hunter2"));
+    let shown =
+        shown_difference(diff(&project, "spec.yaml --set level=a --set key=hunter2-hunter2"));
     assert!(shown.contains("1 changed") && !shown.contains("hunter2"), "{shown}");
 }
 
@@ -127,7 +126,7 @@ fn a_project_shows_each_difference_once_with_its_targets() {
 
     let project = project.file("parts/motd", "three\n");
     let project = project.file("ucc.yaml", format!("{targets}  new: db.yaml\n"));
-    let shown = difference(diff(&project, "."));
+    let shown = shown_difference(diff(&project, "."));
     let titles: Vec<_> = shown.lines().filter(|line| line.starts_with("===")).collect();
     assert_eq!(titles, ["=== changed: web-aws, web-gce", "=== added: new", "=== removed: old"]);
     assert_eq!(shown.matches("+  | three").count(), 1);
@@ -135,7 +134,7 @@ fn a_project_shows_each_difference_once_with_its_targets() {
     assert!(shown.ends_with("targets: 2 changed, 1 added, 1 removed, 1 unchanged\n"), "{shown}");
 
     assert_eq!(diff(&project, "--target db").status, 0);
-    assert!(difference(diff(&project, "--target old")).starts_with("=== removed: old\n"));
+    assert!(shown_difference(diff(&project, "--target old")).starts_with("=== removed: old\n"));
     diff(&project, "--target wbe").refused("invalid-value");
 }
 
@@ -146,7 +145,7 @@ fn a_submodule_is_read_at_the_commit_that_the_revision_names() {
     let (library, project) = (committed(library), committed(Project::spec(SPEC)));
     git(&project, "", &format!("submodule add -q {} parts", library.path("").display()));
     let project = committed_in(committed(project).file("parts/motd", "two\n"), "parts");
-    assert!(difference(diff(&project, "spec.yaml")).contains("-  | one\n+  | two\n"));
+    assert!(shown_difference(diff(&project, "spec.yaml")).contains("-  | one\n+  | two\n"));
 }
 
 #[test]
@@ -158,7 +157,7 @@ fn a_link_leads_where_it_led_in_the_revision() {
     let project = committed(project);
     fs::remove_file(project.path("motd")).unwrap();
     std::os::unix::fs::symlink("b", project.path("motd")).unwrap();
-    assert!(difference(diff(&project, "spec.yaml")).contains("-  | one\n+  | two\n"));
+    assert!(shown_difference(diff(&project, "spec.yaml")).contains("-  | one\n+  | two\n"));
 }
 
 #[test]

@@ -3,7 +3,8 @@
 use std::collections::BTreeMap;
 use std::fs;
 
-use super::{SPEC, saved_forms};
+use super::SPEC;
+use crate::common::inputs::saved_forms;
 use crate::support::{Project, Run};
 
 fn project(file: impl AsRef<[u8]>) -> Project {

@@ -2,20 +2,15 @@
 
 use std::fs;
 
-use super::{SPEC, saved_forms};
+use super::SPEC;
+use crate::common::inputs::saved_forms;
+use crate::common::record_golden;
 use crate::support::{Project, Run};
 
 const GOLDEN: &str = "spec.yaml.golden";
 
 fn test(project: &Project, options: &[&str]) -> Run {
     project.ucc(["test", "spec.yaml"].iter().chain(options))
-}
-
-/// The golden file that `--update` writes.
-#[track_caller]
-fn record(project: &Project, options: &[&str]) -> String {
-    test(project, &[options, &["--update"]].concat()).bytes();
-    fs::read_to_string(project.path(GOLDEN)).unwrap()
 }
 
 #[test]
@@ -25,7 +20,7 @@ fn a_missing_file_fails_until_it_is_written() {
     assert!(stderr.contains("`ucc test --update spec.yaml`"), "{stderr}");
     assert!(!project.path(GOLDEN).exists());
 
-    let golden = record(&project, &[]);
+    let golden = record_golden(&project, &[]);
     let size = project.build(&[]).bytes().len();
     assert!(
         golden.contains("say hello") && golden.contains(&format!("\nsize: {size}\n")),
@@ -37,7 +32,7 @@ fn a_missing_file_fails_until_it_is_written() {
 #[test]
 fn a_mismatch_shows_the_line_and_a_command_that_accepts_it() {
     let project = Project::spec(SPEC);
-    let golden = record(&project, &[]);
+    let golden = record_golden(&project, &[]);
     let changed = ["--set", "word=it's new"];
     let stderr = test(&project, &changed).refused("golden-mismatch");
     let has = |sign, text| {
@@ -54,7 +49,8 @@ fn a_mismatch_shows_the_line_and_a_command_that_accepts_it() {
 #[test]
 fn github_gets_an_annotation_on_the_changed_line() {
     let project = Project::spec(SPEC);
-    let line = record(&project, &[]).lines().position(|it| it.ends_with("say hello")).unwrap() + 1;
+    let line =
+        record_golden(&project, &[]).lines().position(|it| it.ends_with("say hello")).unwrap() + 1;
     let run = test(&project, &["--set", "word=100%", "--message-format", "github"]);
     let annotation = run.stderr.lines().next().unwrap();
     let start = format!("::error file={GOLDEN},line={line},col=1,title=golden-mismatch::");
@@ -65,7 +61,7 @@ fn github_gets_an_annotation_on_the_changed_line() {
 #[test]
 fn a_byte_that_the_view_hides_is_noticed() {
     let project = Project::spec("files: [{path: /etc/a, content: a}, {path: /etc/b, content: b}]");
-    record(&project, &[]);
+    record_golden(&project, &[]);
     let project = project
         .file("spec.yaml", "files: [{path: /etc/b, content: b}, {path: /etc/a, content: a}]");
     let stderr = test(&project, &[]).refused("golden-mismatch");
@@ -74,7 +70,7 @@ fn a_byte_that_the_view_hides_is_noticed() {
 
 #[test]
 fn a_checkout_on_any_host_matches_and_is_not_rewritten() {
-    let golden = record(&Project::spec(SPEC), &[]);
+    let golden = record_golden(&Project::spec(SPEC), &[]);
     for bytes in saved_forms(&golden).into_iter().chain([golden.trim_end().into()]) {
         let project = Project::spec(SPEC).file(GOLDEN, &bytes);
         test(&project, &[]).bytes();
@@ -118,7 +114,7 @@ fn a_rotated_secret_matches_but_a_change_beside_it_does_not() {
             [&values.map(|it| ["--set", it]).concat()[..], &target].concat()
         };
         let project = Project::spec(WITH_SECRETS);
-        let golden = record(&project, &options(old));
+        let golden = record_golden(&project, &options(old));
         for secret in ["hunter2", "first-line", "0123456789abcdef"] {
             assert!(!golden.contains(secret), "{golden}");
         }
@@ -147,14 +143,14 @@ fn a_damaged_file_is_named_and_can_be_written_anew() {
     for damaged in [&b""[..], b"<<<<<<< HEAD\n"] {
         let project = Project::spec(SPEC).file(GOLDEN, damaged);
         assert!(test(&project, &[]).refused("golden-unreadable").contains("not a golden file"));
-        assert!(record(&project, &[]).contains("say hello"));
+        assert!(record_golden(&project, &[]).contains("say hello"));
     }
 }
 
 #[test]
 fn a_failed_build_leaves_its_golden_file_alone() {
     let project = Project::spec(SPEC);
-    let golden = record(&project, &[]);
+    let golden = record_golden(&project, &[]);
     test(&project, &["--update", "--limit", "10"]).refused("over-limit");
     assert_eq!(fs::read_to_string(project.path(GOLDEN)).unwrap(), golden);
 }

@@ -2,6 +2,7 @@
 
 use std::fs;
 
+use crate::common::docs::blocks;
 use crate::support::project::command_in;
 use crate::support::tools::repository;
 use crate::support::{Project, Run};
@@ -10,8 +11,7 @@ use crate::support::{Project, Run};
 fn documented(mark: &str) -> String {
     let pages = ["docs/projects.md", "docs/golden-tests.md"];
     let page = pages.map(|it| fs::read_to_string(repository(it)).unwrap()).concat();
-    let block = page.split("```").skip(1).step_by(2).find(|block| block.contains(mark));
-    block.unwrap().split_once('\n').unwrap().1.to_owned()
+    blocks(&page).into_iter().map(|(_, body)| body).find(|body| body.contains(mark)).unwrap()
 }
 
 #[test]

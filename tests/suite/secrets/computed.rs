@@ -4,13 +4,12 @@
 
 use std::fs;
 
-use base64::Engine;
-use base64::engine::general_purpose::STANDARD;
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngAlgorithm, TestRng, TestRunner};
 use serde_json::{Value, json};
 
 use super::printed;
+use crate::common::inputs::base64;
 use crate::support::Project;
 
 const SECRETS: [&str; 2] = ["Zq7xKw9vJm3p", "Hy4tRb8nGd6f"];
@@ -100,7 +99,7 @@ fn nothing_that_is_shown_depends_on_a_secret() {
         TestRunner::new_with_rng(config, TestRng::deterministic_rng(RngAlgorithm::ChaCha));
     let result = runner.run(&cases, |(hops, last)| {
         let [one, other] = SECRETS.map(|secret| shown(project(&hops, last, secret)));
-        prop_assert!(!one.contains(SECRETS[0]) && !one.contains(&STANDARD.encode(SECRETS[0])));
+        prop_assert!(!one.contains(SECRETS[0]) && !one.contains(&base64(SECRETS[0])));
         prop_assert!(one.contains("<secret>") || one.contains("template-error"), "{one}");
         let difference = one.lines().zip(other.lines()).find(|(one, other)| one != other);
         prop_assert!(one == other, "{difference:?} in\n{one}");

@@ -1,12 +1,8 @@
 //! Masking follows a value, and hides no more than that.
 
-use std::fs;
-use std::io::Write;
-
-use base64::Engine;
-use base64::engine::general_purpose::STANDARD;
-
 use super::printed;
+use crate::common::inputs::{base64, gzip};
+use crate::common::record_golden;
 use crate::support::Project;
 
 const TWO_FILES: &str = r#"
@@ -85,10 +81,8 @@ runcmd: ["agent --cache redis://:not-real-4@cache.example/0"]
 
 #[test]
 fn an_excerpt_shows_no_secret_of_its_line() {
-    let mut gzip = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::default());
-    gzip.write_all(b"-----BEGIN PRIVATE KEY-----\nbm90IHJlYWw=\n-----END PRIVATE KEY-----\n")
-        .unwrap();
-    let key = STANDARD.encode(gzip.finish().unwrap());
+    let key =
+        base64(gzip("-----BEGIN PRIVATE KEY-----\nbm90IHJlYWw=\n-----END PRIVATE KEY-----\n"));
     let packed =
         Project::spec(format!("files: [{{path: /a, mod: 1, encoding: gz+b64, content: {key}}}]"));
     let error = packed.build(&[]).refused("unknown-key");
@@ -117,9 +111,7 @@ spec:
   files: [{path: /etc/a, content: 'a ${DB_PASSWORD^^} b ${DB_PASSWORD:2} c ${DB_PASSWORD//-/_}'}]
 ";
     let project = Project::spec(template).env("DB_PASSWORD", "not-real-1");
-    let node = ["--kubernetes", "1.34.3", "--role", "init"];
-    project.ucc(["test", "spec.yaml", "--update"].iter().chain(&node)).bytes();
-    let golden = fs::read_to_string(project.path("spec.yaml.golden")).unwrap();
+    let golden = record_golden(&project, &["--kubernetes", "1.34.3", "--role", "init"]);
     assert!(golden.contains("| a <secret> b <secret> c <secret>\n"), "{golden}");
 }
 

@@ -2,9 +2,10 @@
 
 use std::fs;
 
+use crate::common::FORMATS;
+use crate::kubernetes::{self, HASH};
 use crate::support::Project;
 
-const FORMATS: [&str; 3] = ["cloud-config", "ignition", "shell"];
 const CLUSTER: &str = "
 os: debian-13
 secretsInUserData: deny
@@ -13,9 +14,7 @@ kubernetes: {version: 1.34.3, endpoint: api.example, secrets: secrets, store: 'a
 ";
 
 fn with_secrets(spec: &str) -> Project {
-    let project = Project::spec(spec);
-    project.ucc(["secrets", "secrets", "--key-type", "ecdsa"]).bytes();
-    project
+    kubernetes::with_secrets(Project::spec(spec))
 }
 
 #[test]
@@ -209,10 +208,8 @@ preKubeadmCommands: [{run: login $B, env: {B: {store: 'aws-ssm:/b'}}}]",
 #[test]
 fn a_token_that_nothing_fills_in_draws_a_warning() {
     let build = |step: &str| {
-        let keys = format!(
-            "version: 1.34.3, endpoint: api, token: '${{TOKEN}}', caCertHash: 'sha256:{}'",
-            "5e".repeat(32)
-        );
+        let keys =
+            format!("version: 1.34.3, endpoint: api, token: '${{TOKEN}}', caCertHash: '{HASH}'");
         Project::spec(format!("kubernetes: {{{keys}}}\npreKubeadmCommands: ['{step}']")).build(&[])
     };
     let run = build("export TOKEN=$(fetch-token)");

@@ -2,11 +2,11 @@
 
 use std::fs;
 
-use base64::Engine;
-use base64::engine::general_purpose::STANDARD;
 use serde_json::{Value, json};
+use sha2::{Digest, Sha256};
 
 use super::{NOT_NORMALISED, noise, unbase64};
+use crate::common::inputs::base64;
 use crate::support::cloud_init::CloudInit;
 use crate::support::project::command_in;
 use crate::support::{Project, Run};
@@ -25,7 +25,6 @@ fn ask(project: &Project, query: Value) -> Run {
 
 #[test]
 fn the_answer_is_strings_that_describe_the_bytes_of_a_build() {
-    use sha2::{Digest, Sha256};
     let project = with_content("hello\n");
     let bytes = project.build(&["--format", "ignition", "--provider", "openstack"]).bytes();
     let query =
@@ -85,7 +84,7 @@ fn an_offloaded_payload_is_returned_and_no_file_is_written() {
 #[test]
 fn a_spec_in_base64_reads_files_from_the_root() {
     let project = Project::new().file("sub/spec.yaml", SPEC).file("sub/a.txt", "hello");
-    let answer = ask(&project, json!({"spec_base64": STANDARD.encode(SPEC), "root": "sub"})).json();
+    let answer = ask(&project, json!({"spec_base64": base64(SPEC), "root": "sub"})).json();
     assert_eq!(
         unbase64(&answer["user_data_base64"]),
         project.ucc(["build", "sub/spec.yaml"]).bytes()
