@@ -117,18 +117,3 @@ fn fragments_that_are_valid_alone_and_not_together() {
     assert!(spec(50).build(&[]).refused("ignition-refuses").contains("overlap"));
     spec(101).build(&[]).bytes();
 }
-
-#[test]
-fn the_encoding_of_a_resource_is_no_difference() {
-    let butane = |key: &str| {
-        format!(
-            "variant: fcos\nversion: 1.5.0\nstorage: {{luks: [{{name: a, device: /dev/vdb, key_file: {{inline: {key}}}}}]}}"
-        )
-    };
-    let output = r#"{"ignition":{"version":"3.4.0"},"storage":{"luks":[{"device":"/dev/vdb","name":"a",
-                    "keyFile":{"compression":"","source":"data:,a%2Db","verification":{}}}]}}"#;
-    let status = |key| {
-        Project::spec(butane(key)).file("out", output).ucc(["diff", "spec.yaml", "out"]).status
-    };
-    assert_eq!((status("a-b"), status("a-c")), (0, 1));
-}

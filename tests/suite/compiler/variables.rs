@@ -2,7 +2,6 @@
 
 use super::{config, content, entry, refused};
 use crate::common::inputs::base64;
-use crate::common::record_golden;
 use crate::support::Project;
 
 fn file_with(vars: &str, text: &str) -> String {
@@ -134,23 +133,6 @@ fn every_missing_value_is_reported_once() {
 }
 
 #[test]
-fn a_secret_shows_in_no_diagnostic() {
-    let project = Project::spec(
-        "vars: {s: {secret: true, default: hunter two}}\nhostname: ${{ s }}\nfiles: [{path: '${{ s | b64encode }}'}]",
-    );
-    for format in ["human", "json", "github"] {
-        let run = project.build(&["--message-format", format]);
-        assert_eq!(run.status, 1);
-        assert!(
-            !run.stderr.contains("hunter") && !run.stderr.contains("aHVudGVy"),
-            "{}",
-            run.stderr
-        );
-    }
-    assert!(project.build(&["--show-secrets"]).stderr.contains("hunter two"));
-}
-
-#[test]
 fn instance_values_stand_alone_and_only_where_the_runner_reaches() {
     for spec in [
         "hostname: ${{ instance.id | upper }}",
@@ -183,31 +165,6 @@ fn under_jinja_a_value_is_no_template_unless_it_is_raw() {
     };
     build("${{ v }}").refused("unquoted-value");
     assert_eq!(content(build("${{ v | raw }}")), "{{ v1.region }}");
-}
-
-#[test]
-fn a_values_file_shows_no_value_in_an_excerpt() {
-    for values in
-        ["other: hunter2\n", "v: hunter2\nv: hunter2\n", r#"{"v": "hunter2", "other": 1}"#]
-    {
-        let project = Project::spec("vars: {v: {default: x}}").file("values", values);
-        let stderr = project.build(&["--values", "values"]).stderr;
-        assert!(stderr.contains("--> values:") && !stderr.contains("hunter"), "{stderr}");
-    }
-}
-
-#[test]
-fn a_secret_stays_masked_when_it_is_quoted_or_renamed() {
-    let project = Project::spec(
-        "vars: {pw: {secret: true, default: \"hunter'two2\"}}\npreKubeadmCommands: [[login, '${{ pw }}']]\n\
-         files: [{path: /f, content: '${% set p = pw %}${{ p | b64encode }}'}]",
-    );
-    let run = project.file("empty.yaml", "{}").ucc(["diff", "empty.yaml", "spec.yaml"]);
-    let shown = String::from_utf8(run.stdout).unwrap();
-    assert!(
-        shown.contains("login") && !shown.contains("two2") && !shown.contains("aHVudGVy"),
-        "{shown}"
-    );
 }
 
 #[test]
@@ -272,13 +229,6 @@ fn a_value_need_suit_only_one_of_several_specs() {
         project.ucc(call.split(' ').chain(["--set=v=1", "--set=w=1"])).refused("unknown-variable");
     }
     assert_eq!(project.ucc(["diff", "plain.yaml", "spec.yaml", "--set=v=1"]).stderr, "");
-}
-
-#[test]
-fn a_secret_stays_masked_when_it_is_decoded() {
-    let spec = "vars: {k: {secret: true, default: aHVudGVyMg==}}\nfiles: [{path: /f, encoding: base64, content: '${{ k }}'}]";
-    let golden = record_golden(&Project::spec(spec), &[]);
-    assert!(golden.contains("/f") && !golden.contains("hunter2"), "{golden}");
 }
 
 #[test]

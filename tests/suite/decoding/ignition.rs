@@ -85,6 +85,19 @@ fn butane_is_compared_as_its_ignition() {
 }
 
 #[test]
+fn the_encoding_of_a_resource_is_no_difference() {
+    let butane = |key: &str| {
+        format!(
+            "variant: fcos\nversion: 1.5.0\nstorage: {{luks: [{{name: a, device: /dev/vdb, key_file: {{inline: {key}}}}}]}}"
+        )
+    };
+    let output = r#"{"ignition":{"version":"3.4.0"},"storage":{"luks":[{"device":"/dev/vdb","name":"a",
+                    "keyFile":{"compression":"","source":"data:,a%2Db","verification":{}}}]}}"#;
+    let status = |key| super::diff(butane(key), output, &[]).status;
+    assert_eq!((status("a-b"), status("a-c")), (0, 1));
+}
+
+#[test]
 fn the_reason_for_a_setting_is_named() {
     let config = json!({"ignition": {}, "storage": {"files": [{"path": "/a", "mode": "0644"}]}});
     let text = inspect(config.to_string(), &[]).text();

@@ -102,6 +102,55 @@ fn an_excerpt_shows_no_secret_of_its_line() {
 }
 
 #[test]
+fn a_secret_shows_in_no_diagnostic() {
+    let project = Project::spec(
+        "vars: {s: {secret: true, default: hunter two}}\nhostname: ${{ s }}\nfiles: [{path: '${{ s | b64encode }}'}]",
+    );
+    for format in ["human", "json", "github"] {
+        let run = project.build(&["--message-format", format]);
+        assert_eq!(run.status, 1);
+        assert!(
+            !run.stderr.contains("hunter") && !run.stderr.contains("aHVudGVy"),
+            "{}",
+            run.stderr
+        );
+    }
+    assert!(project.build(&["--show-secrets"]).stderr.contains("hunter two"));
+}
+
+#[test]
+fn a_values_file_shows_no_value_in_an_excerpt() {
+    for values in
+        ["other: hunter2\n", "v: hunter2\nv: hunter2\n", r#"{"v": "hunter2", "other": 1}"#]
+    {
+        let project = Project::spec("vars: {v: {default: x}}").file("values", values);
+        let stderr = project.build(&["--values", "values"]).stderr;
+        assert!(stderr.contains("--> values:") && !stderr.contains("hunter"), "{stderr}");
+    }
+}
+
+#[test]
+fn a_secret_stays_masked_when_it_is_quoted_or_renamed() {
+    let project = Project::spec(
+        "vars: {pw: {secret: true, default: \"hunter'two2\"}}\npreKubeadmCommands: [[login, '${{ pw }}']]\n\
+         files: [{path: /f, content: '${% set p = pw %}${{ p | b64encode }}'}]",
+    );
+    let run = project.file("empty.yaml", "{}").ucc(["diff", "empty.yaml", "spec.yaml"]);
+    let shown = String::from_utf8(run.stdout).unwrap();
+    assert!(
+        shown.contains("login") && !shown.contains("two2") && !shown.contains("aHVudGVy"),
+        "{shown}"
+    );
+}
+
+#[test]
+fn a_secret_stays_masked_when_it_is_decoded() {
+    let spec = "vars: {k: {secret: true, default: aHVudGVyMg==}}\nfiles: [{path: /f, encoding: base64, content: '${{ k }}'}]";
+    let golden = record_golden(&Project::spec(spec), &[]);
+    assert!(golden.contains("/f") && !golden.contains("hunter2"), "{golden}");
+}
+
+#[test]
 fn a_clusterctl_form_of_a_secret_is_secret() {
     let template = "
 apiVersion: bootstrap.cluster.x-k8s.io/v1beta1
