@@ -45,7 +45,7 @@ fn read_modules(folder: &Path, module: &[String], found: &mut BTreeMap<Module, S
     }
 }
 
-/// The paths in `source` that start with `crate`, `super` or `self`, with `use` groups multiplied out.
+/// The paths in `source` that start with `crate`, `super` or `self`, with `use` groups expanded.
 fn paths(source: &str) -> Vec<Vec<&str>> {
     let tokens = Regex::new(r"//.*|\w+|::|\S").unwrap();
     let (mut paths, mut path, mut groups) = (Vec::new(), Vec::new(), Vec::new());
@@ -109,7 +109,7 @@ fn forbidden_imports(imports: &Imports) -> Vec<String> {
             continue;
         };
         let is_allowed = |top: &String| top == layer || allowed.contains(&top.as_str());
-        // The crate's root exports the drivers, so no layer may name it.
+        // The crate's root re-exports the drivers, so no layer may name it.
         let others = named.iter().filter(|it| !it.first().is_some_and(is_allowed));
         forbidden
             .extend(others.map(|it| format!("{} -> crate::{}", module.join("::"), it.join("::"))));
@@ -117,13 +117,13 @@ fn forbidden_imports(imports: &Imports) -> Vec<String> {
     forbidden
 }
 
-/// The files that lead back to themselves. A folder's `mod.rs` and the files below it are one
+/// The files that are in an import cycle. A folder's `mod.rs` and the files below it are one
 /// module, so the imports between them do not count.
-fn files_in_circles(imports: &Imports) -> Vec<String> {
+fn files_in_cycles(imports: &Imports) -> Vec<String> {
     let next = |from: &Module| -> Vec<&Module> {
         imports[from].iter().filter(|to| !to.starts_with(from) && !from.starts_with(to)).collect()
     };
-    let is_in_circle = |start: &&Module| {
+    let is_in_cycle = |start: &&Module| {
         let (mut seen, mut pending) = (BTreeSet::new(), next(start));
         while let Some(module) = pending.pop() {
             if seen.insert(module) {
@@ -132,7 +132,7 @@ fn files_in_circles(imports: &Imports) -> Vec<String> {
         }
         seen.contains(start)
     };
-    imports.keys().filter(is_in_circle).map(|module| module.join("::")).collect()
+    imports.keys().filter(is_in_cycle).map(|module| module.join("::")).collect()
 }
 
 #[test]
@@ -150,7 +150,7 @@ fn a_layer_imports_only_what_its_row_allows() {
 
 #[test]
 fn no_files_import_each_other_in_a_circle() {
-    assert_eq!(files_in_circles(&imports_of_the_crate()), [""; 0]);
+    assert_eq!(files_in_cycles(&imports_of_the_crate()), [""; 0]);
 }
 
 #[test]
@@ -166,5 +166,5 @@ fn the_rules_see_groups_relative_paths_and_paths_in_code() {
     let module = |name: &str| name.split("::").map(str::to_owned).collect();
     let imports = imports(&sources.map(|(name, text)| (module(name), text.to_owned())).into());
     assert_eq!(forbidden_imports(&imports), ["base::c -> crate::plan"]);
-    assert_eq!(files_in_circles(&imports), ["base::a", "base::b", "base::c", "plan"]);
+    assert_eq!(files_in_cycles(&imports), ["base::a", "base::b", "base::c", "plan"]);
 }

@@ -1,8 +1,9 @@
-//! `ucc catalog`, and builds that a catalog steers.
+//! `ucc catalog`, and builds that use a catalog.
 
 use serde_json::{Value, json};
 
 use crate::kubernetes::{Built, TOKEN, node, with_secrets};
+use crate::support::tools::repository;
 use crate::support::{Guest, Project, Root, Run, corpus};
 
 const CATALOG: &str = r#"items:
@@ -117,7 +118,7 @@ fn the_list_has_the_users_entries_first_and_then_every_system() {
     };
     let all = list(&[]);
     assert_eq!(all.iter().position(|entry| entry["source"] == "built-in"), Some(5));
-    let systems = std::fs::read(crate::support::tools::repository("data/systems.yaml")).unwrap();
+    let systems = std::fs::read(repository("data/systems.yaml")).unwrap();
     let systems: Vec<Value> = serde_yaml::from_slice(&systems).unwrap();
     for system in systems {
         assert!(all[5..].iter().any(|entry| entry["os"] == system["name"]), "{system}");
@@ -129,8 +130,7 @@ fn the_list_has_the_users_entries_first_and_then_every_system() {
 #[test]
 #[ignore = "needs corpus"]
 fn kube_deploys_own_files_resolve_and_build() {
-    let files = corpus::files("machinesetup");
-    for file in files {
+    for file in corpus::files("machinesetup") {
         let project = Project::new().file("catalog.yaml", std::fs::read(file).unwrap());
         let all = project.ucc(["catalog", "list", "--json", "--catalog", "catalog.yaml"]).json();
         let project =
@@ -168,7 +168,7 @@ fn an_entry_chooses_the_snippets() {
 }
 
 #[test]
-fn a_proxy_leaves_out_the_cluster_beside_a_script_too() {
+fn no_proxy_lists_the_cluster_when_the_entry_has_a_startup_script() {
     let rest = "os: debian-13\ncatalog: catalog.yaml\nproxy: {http: 'http://proxy:3128'}";
     let built = Built::of(&project().file("spec.yaml", node("worker", "1.33.4", rest)), &[]);
     assert!(built.files.values().any(|(_, text)| text.contains("10.0.0.10,10.96.0.0/12,.svc")));
@@ -191,7 +191,7 @@ fn a_script_needs_the_values_that_it_reads() {
 
 #[test]
 #[ignore = "needs container"]
-fn a_script_runs_behind_its_preamble_and_kubeadm_is_not_run_again() {
+fn a_script_runs_after_its_preamble_and_kubeadm_is_not_run_again() {
     let guest = Guest::container(Root::Trixie);
     let spec = r#"
 os: debian-13

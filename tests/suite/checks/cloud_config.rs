@@ -3,7 +3,7 @@
 use super::*;
 
 #[test]
-fn unknown_keys_are_errors_when_they_are_slips() {
+fn unknown_keys_are_errors_when_they_are_typos() {
     finds_in_config("runcmds: [a]", &["error[unknown-key] runcmds"]);
     finds_in_config("write_files: [{path: /a, mode: '0755'}]", &["error[unknown-key] mode"]);
     finds_in_config("write_files: [{pth: /a}]", &["error[unknown-key] pth"]);
@@ -35,7 +35,7 @@ fn commands_that_yaml_misreads() {
 }
 
 #[test]
-fn keys_and_paths_that_stand_twice() {
+fn duplicate_keys_and_paths() {
     finds_in_config("runcmd: [a]\nruncmd: [b]", &["error[duplicate-key] runcmd: [b]"]);
     finds_in_config("write_files: [{path: /a}, {path: //a}]", &["error[duplicate-path] //a"]);
     finds_in_config("write_files: [{path: /a}, {path: /a, append: true}]", &[]);
@@ -77,7 +77,7 @@ fn files_are_written_before_users_exist() {
 }
 
 #[test]
-fn keys_are_held_against_the_systems_cloud_init() {
+fn keys_are_checked_against_the_systems_cloud_init() {
     let config = "#cloud-config\nntp: {peers: [a]}\n";
     let spec = |os: &str| format!("os: {os}\n{}", part("text/cloud-config", config));
     finds(&spec("debian-12"), &["warning[newer-cloud-init] peers"]);
@@ -88,7 +88,7 @@ fn keys_are_held_against_the_systems_cloud_init() {
 }
 
 #[test]
-fn broken_yaml_is_placed_inside_the_part() {
+fn a_yaml_error_points_inside_the_part() {
     let config = "#cloud-config\nruncmd:\n  - a\nb: c: d\n";
     finds(config, &["error[dropped-at-boot] : d"]);
     finds(

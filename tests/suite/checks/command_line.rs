@@ -1,4 +1,4 @@
-//! Files, statuses and allowing a code.
+//! The command line of `ucc check`: its input files, its exit statuses, and allowing a code.
 
 use super::*;
 use crate::common::inputs::saved_forms;

@@ -102,7 +102,7 @@ fn cloud_init_sets_no_home() {
 }
 
 #[test]
-fn a_proxy_that_spares_only_localhost() {
+fn a_no_proxy_list_with_only_localhost() {
     let environment =
         |list: &str| file("/etc/environment", &format!("http_proxy=http://p\nno_proxy={list}"));
     finds(&environment("localhost,127.0.0.1"), &["warning[proxy-takes-all] localhost"]);

@@ -9,9 +9,9 @@ use crate::support::Ignition;
 use crate::support::tools::repository;
 
 const MUTANTS: usize = 2000;
-/// The note of each error that the validator would give too.
-const MARK: &str = "`ignition-validate` refuses this";
-/// Errors for what the validator lets through, and the boot does not.
+/// The note that ucc adds to an error if the validator would give it too.
+const VALIDATOR_NOTE: &str = "`ignition-validate` refuses this";
+/// The codes of faults that the validator accepts, but that fail at boot.
 const AT_BOOT: [&str; 11] = [
     "account-refused",
     "bad-encoded-content",
@@ -26,7 +26,7 @@ const AT_BOOT: [&str; 11] = [
     "bad-unit-line",
 ];
 
-/// Keys, with values that are at the edge of a rule for them.
+/// Keys, separated by spaces, with edge cases for their values.
 const EDGES: [(&str, &[&str]); 10] = [
     (
         "source url httpProxy httpsProxy",
@@ -159,13 +159,13 @@ impl Random {
 }
 
 /// The JSON pointer of every value below `value`.
-fn pointers(value: &Value, own: &str, found: &mut Vec<String>) {
+fn pointers(value: &Value, prefix: &str, found: &mut Vec<String>) {
     let entries = value.as_object().into_iter().flatten().map(|(key, it)| (key.clone(), it));
     let items =
         value.as_array().into_iter().flatten().enumerate().map(|(at, it)| (at.to_string(), it));
     for (step, inner) in entries.chain(items) {
-        found.push(format!("{own}/{step}"));
-        pointers(inner, &format!("{own}/{step}"), found);
+        found.push(format!("{prefix}/{step}"));
+        pointers(inner, &format!("{prefix}/{step}"), found);
     }
 }
 
@@ -219,10 +219,11 @@ fn mutate(config: &mut Value, random: &mut Random) -> String {
 #[ignore = "needs ignition"]
 fn check_refuses_just_what_the_validator_refuses() {
     let ignition = Ignition::find();
-    let is_read = |version: &String| {
+    let is_supported = |version: &String| {
         ignition.validate(json!({"ignition": {"version": version}}).to_string()).status == 0
     };
-    let versions: Vec<_> = (0..=6).map(|minor| format!("3.{minor}.0")).filter(is_read).collect();
+    let versions: Vec<_> =
+        (0..=6).map(|minor| format!("3.{minor}.0")).filter(is_supported).collect();
     let valid = std::fs::read(repository("fixtures/checks/ignition.yaml")).unwrap();
     let valid: Value = serde_yaml::from_slice(&valid).unwrap();
     ignition.accept(valid.to_string());
@@ -240,7 +241,8 @@ fn check_refuses_just_what_the_validator_refuses() {
     }
     let mut errors = diagnostics(&project, &Vec::from_iter(mutants.keys().map(String::as_str)));
     errors.retain(|it| it["severity"] == "error");
-    let is_marked = |error: &Value| error["notes"].as_array().unwrap().contains(&json!(MARK));
+    let has_note =
+        |error: &Value| error["notes"].as_array().unwrap().contains(&json!(VALIDATOR_NOTE));
 
     let (mut wrong, mut refused, mut at_boot) = (Vec::new(), 0, BTreeSet::new());
     for (name, (changes, verdict)) in &mutants {
@@ -249,16 +251,16 @@ fn check_refuses_just_what_the_validator_refuses() {
         let own: Vec<_> = errors.iter().filter(is_own).collect();
         refused += usize::from(verdict.status != 0);
         let agrees = match verdict.status {
-            0 => own
-                .iter()
-                .all(|it| !is_marked(it) && AT_BOOT.iter().any(|code| it["code"] == *code)),
-            _ => own.iter().any(|it| is_marked(it) || it["code"] == "damaged-user-data"),
+            0 => {
+                own.iter().all(|it| !has_note(it) && AT_BOOT.iter().any(|code| it["code"] == *code))
+            }
+            _ => own.iter().any(|it| has_note(it) || it["code"] == "damaged-user-data"),
         };
-        let said: Vec<_> = own.iter().map(|it| it["message"].to_string()).collect();
+        let messages: Vec<_> = own.iter().map(|it| it["message"].to_string()).collect();
         if !agrees {
-            wrong.push(format!("{changes}\n  ucc: {said:?}\n  validator: {}", verdict.stdout));
-        } else if verdict.status == 0 && !said.is_empty() {
-            at_boot.insert((said, name));
+            wrong.push(format!("{changes}\n  ucc: {messages:?}\n  validator: {}", verdict.stdout));
+        } else if verdict.status == 0 && !messages.is_empty() {
+            at_boot.insert((messages, name));
         }
     }
     println!(

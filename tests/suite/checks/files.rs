@@ -19,8 +19,8 @@ fn implausible_modes() {
     }
     finds("directories: [{path: /a, permissions: 644}]", &["warning[implausible-mode] 644"]);
     passes("directories: [{path: /a, permissions: 1777}, {path: /b, permissions: 2770}]");
-    let said = Project::spec(with_mode("0420")).ucc(["check", "spec.yaml"]).stderr;
-    assert!(said.contains("decimal form of `\"0644\"`"), "{said}");
+    let stderr = Project::spec(with_mode("0420")).ucc(["check", "spec.yaml"]).stderr;
+    assert!(stderr.contains("decimal form of `\"0644\"`"), "{stderr}");
 }
 
 #[test]

@@ -1,7 +1,8 @@
-//! Faults of hand-written user-data by kind, each beside the form of it that works.
+//! Common mistakes in hand-written user-data, each beside a form that works.
 
 use super::*;
 
+/// Requires `expected` for a cloud-config with this body on `os`. An empty `os` passes no `--os`.
 #[track_caller]
 fn on(os: &str, body: &str, expected: &[&str]) {
     let options = if os.is_empty() { vec![] } else { vec!["--os", os] };
@@ -70,7 +71,7 @@ fn what_an_older_cloud_init_or_the_image_lacks() {
 }
 
 #[test]
-fn what_works_at_boot_is_no_alarm() {
+fn what_works_at_boot_draws_no_warning() {
     on("", "# uses {{ v1.region }} once it is a template\npackages: [jq]", &[]);
     on("", "autoinstall: {version: 1, user-data: {runcmd: [ls]}}", &[]);
     finds("etcd: {name: a}\nsystemd: {units: []}\n", &["note[not-checked] etcd"]);

@@ -38,8 +38,8 @@ fn diagnostics(project: &Project, args: &[&str]) -> Vec<Value> {
     found
 }
 
-/// Requires exactly `expected`, in order. Each is `severity[code] TEXT`, where `TEXT` is how
-/// `input` goes on at the diagnostic's line and column.
+/// Requires exactly `expected`, in order. Each is `severity[code] TEXT`, where `TEXT` is what
+/// `input` has at the diagnostic's line and column.
 #[track_caller]
 fn finds_with(input: &str, options: &[&str], expected: &[&str]) {
     let found = diagnostics(&Project::new().file("input", input), &[&["input"], options].concat());
@@ -67,6 +67,7 @@ fn passes(input: &str) {
     finds(input, &[]);
 }
 
+/// `text` as a YAML literal block.
 fn block(text: &str, indent: usize) -> String {
     let lines = text.lines().map(|line| format!("{}{line}\n", " ".repeat(indent)));
     format!("|\n{}", lines.collect::<String>())

@@ -1,4 +1,4 @@
-//! No false alarms: on files that work at boot, and on what ucc writes itself.
+//! No false positives: on files that work at boot, and on what ucc writes itself.
 
 use std::collections::BTreeSet;
 use std::fs;
@@ -23,7 +23,8 @@ fn errors_in(file: &Path) -> Vec<Value> {
     found
 }
 
-/// In each format that builds, the output draws no code that the spec does not.
+/// Requires, in each format that builds, that `ucc check` finds no error or warning in the output
+/// that the build did not report for the spec.
 fn assert_output_is_as_clean(spec: &str, options: &[&str]) {
     let mut built = 0;
     for format in FORMATS {
@@ -59,7 +60,7 @@ fn real_specs_have_no_error_and_their_output_is_as_clean() {
 }
 
 #[test]
-fn uccs_own_text_draws_nothing() {
+fn uccs_own_output_has_no_findings() {
     let spec = fs::read_to_string(repository("fixtures/checks/every-feature.yaml")).unwrap();
     passes(&spec);
     for os in ["debian-11", "debian-13", "rocky-9"] {
@@ -77,7 +78,7 @@ fn uccs_own_text_draws_nothing() {
 }
 
 #[test]
-fn the_snippets_draw_nothing() {
+fn the_snippets_have_no_findings() {
     let node = "kubernetes: {version: 1.34.3, role: init, endpoint: 'a:6443', install: true}\n";
     for os in ["debian-13", "ubuntu-24.04", "rocky-9", "flatcar"] {
         assert_output_is_as_clean(node, &["--os", os]);

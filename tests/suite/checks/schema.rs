@@ -1,4 +1,4 @@
-//! `schemas/cloud-config.json`, held against the validator behind `cloud-init schema`.
+//! `schemas/cloud-config.json`, compared with the validator behind `cloud-init schema`.
 
 use std::collections::BTreeSet;
 use std::fs;
@@ -11,7 +11,7 @@ use crate::support::corpus;
 use crate::support::tools::{Verdict, repository};
 
 /// Prints cloud-init's top-level keys, and whether it accepts each config. A deprecation is no error.
-const JUDGE: &str = "
+const VALIDATE: &str = "
 import json, sys
 from cloudinit.config import schema
 whole = schema.get_schema()
@@ -24,15 +24,17 @@ def accepts(config):
 print(json.dumps([list(whole['properties']), [accepts(it) for it in json.load(open(sys.argv[1]))]]))
 ";
 
-fn ours() -> Value {
+fn ucc_schema() -> Value {
     serde_json::from_slice(&fs::read(repository("schemas/cloud-config.json")).unwrap()).unwrap()
 }
 
-fn theirs(configs: &[Value]) -> (BTreeSet<String>, Vec<bool>) {
+/// cloud-init's top-level keys, and whether it accepts each of `configs`.
+fn ask_cloud_init(configs: &[Value]) -> (BTreeSet<String>, Vec<bool>) {
     let project = Project::new().file("configs.json", json!(configs).to_string());
     let mut python = CloudInit::newest().python();
-    let said = Verdict::of(python.args(["-c", JUDGE]).arg(project.path("configs.json"))).success();
-    serde_json::from_str(&said.stdout).unwrap()
+    let answer =
+        Verdict::of(python.args(["-c", VALIDATE]).arg(project.path("configs.json"))).success();
+    serde_json::from_str(&answer.stdout).unwrap()
 }
 
 /// `value` with one change at one place: another type, an empty value, a misspelt or missing key.
@@ -59,10 +61,10 @@ fn mutations(value: &Value) -> Vec<Value> {
         }
         Value::Object(map) => {
             for (key, item) in map {
-                let with = |key_now: &str, changed: Option<Value>| {
+                let with = |new_key: &str, changed: Option<Value>| {
                     let mut map = map.clone();
                     map.remove(key);
-                    map.extend(changed.map(|changed| (key_now.to_owned(), changed)));
+                    map.extend(changed.map(|changed| (new_key.to_owned(), changed)));
                     json!(map)
                 };
                 all.extend([with(key, None), with(&format!("{key}x"), Some(item.clone()))]);
@@ -74,7 +76,8 @@ fn mutations(value: &Value) -> Vec<Value> {
     all
 }
 
-/// Each seed, and the mutations of each of its modules alone. Gives those on which verdicts differ.
+/// The configs that only one of the two schemas accepts, among the seeds and the mutations of each
+/// of their top-level keys.
 fn disagreements(seeds: &[Value]) -> Vec<String> {
     let modules = seeds.iter().flat_map(|seed| seed.as_object().unwrap());
     let mutants = modules.flat_map(|(key, value)| mutations(&json!({key: value})));
@@ -82,8 +85,8 @@ fn disagreements(seeds: &[Value]) -> Vec<String> {
         mutants.filter(Value::is_object).chain(seeds.to_vec()).map(|it| it.to_string()).collect();
     let configs: Vec<Value> =
         texts.iter().map(|text| serde_json::from_str(text).unwrap()).collect();
-    let (_, accepted) = theirs(&configs);
-    let validator = jsonschema::validator_for(&ours()).unwrap();
+    let (_, accepted) = ask_cloud_init(&configs);
+    let validator = jsonschema::validator_for(&ucc_schema()).unwrap();
     let differing =
         configs.iter().zip(&accepted).filter(|(config, is)| validator.is_valid(config) != **is);
     let differing: Vec<_> = differing
@@ -105,16 +108,16 @@ fn disagreements(seeds: &[Value]) -> Vec<String> {
 #[test]
 #[ignore = "needs cloud-init"]
 fn every_top_level_key_is_known() {
-    let (keys, _) = theirs(&[]);
+    let (keys, _) = ask_cloud_init(&[]);
     assert_eq!(
-        ours()["properties"].as_object().unwrap().keys().cloned().collect::<BTreeSet<_>>(),
+        ucc_schema()["properties"].as_object().unwrap().keys().cloned().collect::<BTreeSet<_>>(),
         keys
     );
 }
 
 #[test]
 fn every_key_compiles_and_the_common_modules_pass() {
-    let keys = ours()["properties"]
+    let keys = ucc_schema()["properties"]
         .as_object()
         .unwrap()
         .keys()

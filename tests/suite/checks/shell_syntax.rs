@@ -1,4 +1,4 @@
-//! Shell syntax, with `bash -n` as the judge. That only parses.
+//! Shell syntax, compared with `bash -n`, which parses and runs nothing.
 
 use std::process::Command;
 
@@ -66,8 +66,8 @@ fn verdicts_are_those_of_bash() {
         assert!(!parses(text), "{text}");
         finds(&steps(&[text]), &[&format!("warning[shell-syntax] {place}")]);
     }
-    let said = Project::spec(steps(&["if a\n  b\nfi"])).ucc(["check", "spec.yaml"]).stderr;
-    assert!(said.contains("does not expect `fi`"), "{said}");
+    let stderr = Project::spec(steps(&["if a\n  b\nfi"])).ucc(["check", "spec.yaml"]).stderr;
+    assert!(stderr.contains("does not expect `fi`"), "{stderr}");
 }
 
 #[test]
@@ -93,7 +93,7 @@ fn scripts_are_checked_in_files_parts_and_blobs() {
 }
 
 #[test]
-fn text_that_would_trip_a_parser_is_survived() {
+fn deep_nesting_and_huge_numbers_do_not_crash_the_parser() {
     let cases = [
         "$(".repeat(4000),
         "( ".repeat(30),

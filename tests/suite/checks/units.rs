@@ -80,7 +80,7 @@ fn an_order_after_cloud_final_is_a_cycle() {
 }
 
 #[test]
-fn waiting_for_what_waits_for_us() {
+fn starting_a_unit_that_waits_for_the_caller_is_a_deadlock() {
     let after =
         |unit: &str, step: &str| service(&format!("[Unit]\nAfter={unit}")) + &steps(&[step]);
     finds(&after("cloud-final.service", "systemctl start a"), &["error[boot-deadlock] systemctl"]);
@@ -95,8 +95,13 @@ fn waiting_for_what_waits_for_us() {
         + &steps(&["systemctl start b.target"]);
     finds(&spec, &["error[boot-deadlock] systemctl"]);
 
-    let lent = service("[Unit]\nAfter=kubeadm.service") + "  - name: kubeadm.service\n";
-    finds(&(lent + &steps(&["systemctl start a"])), &["error[boot-deadlock] systemctl"]);
+    // The steps run in `kubeadm.service` if the spec names that unit.
+    let with_kubeadm_unit =
+        service("[Unit]\nAfter=kubeadm.service") + "  - name: kubeadm.service\n";
+    finds(
+        &(with_kubeadm_unit + &steps(&["systemctl start a"])),
+        &["error[boot-deadlock] systemctl"],
+    );
 
     finds_in_config("runcmd: [cloud-init status --wait]", &["error[boot-deadlock] cloud-init"]);
     finds_in_config("bootcmd: [systemctl restart docker]", &["warning[boot-deadlock] systemctl"]);

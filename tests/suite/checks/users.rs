@@ -37,8 +37,8 @@ fn a_password_must_be_a_hash_and_is_not_shown() {
     );
     passes(&user("passwd", &format!("$6$rounds=4096$salt${}", "a".repeat(86))));
     passes(&user("passwd", "*"));
-    let said = Project::spec(user("passwd", "hunter22")).ucc(["check", "spec.yaml"]).stderr;
-    assert!(!said.contains("hunter22"), "{said}");
+    let stderr = Project::spec(user("passwd", "hunter22")).ucc(["check", "spec.yaml"]).stderr;
+    assert!(!stderr.contains("hunter22"), "{stderr}");
 }
 
 #[test]
@@ -76,8 +76,8 @@ fn a_list_without_default_drops_the_images_user() {
         "additionalUserData: [{name: a, type: text/cloud-config, content: 'users: [{name: ops}]'}]",
     );
     finds_in_config("users: [default, {name: ops}]", &[]);
-    let own_way_in =
+    let with_own_key =
         format!("#cloud-config\nusers: [{{name: ops, ssh_authorized_keys: [{KEY}]}}]\n");
-    finds(&own_way_in, &["note[default-user-dropped] users"]);
-    finds(&format!("{own_way_in}password: a\n"), &["warning[default-user-dropped] users"]);
+    finds(&with_own_key, &["note[default-user-dropped] users"]);
+    finds(&format!("{with_own_key}password: a\n"), &["warning[default-user-dropped] users"]);
 }

@@ -120,7 +120,7 @@ fn a_closed_pipe_ends_quietly() {
 }
 
 #[test]
-fn the_starter_builds_without_a_word_and_is_never_replaced() {
+fn the_spec_from_init_builds_without_a_diagnostic_and_is_never_replaced() {
     let project = Project::new();
     project.ucc(["init"]).bytes();
     for options in [&[][..], &["--os", "flatcar"]] {

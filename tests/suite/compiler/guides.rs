@@ -11,7 +11,8 @@ use crate::support::tools::{repository, tool};
 use crate::support::{Project, Terraform, Verdict};
 
 /// Saves each block that starts with a file's name, and runs each `sh` block, in the page's order.
-/// A command for which `is_wanted` is false is left out. Gives all that was printed.
+/// `prepare` is bash that runs first. A command for which `is_wanted` is false is left out.
+/// Returns the standard output.
 fn follow(
     page: &str,
     mut command: Command,
@@ -34,7 +35,7 @@ fn follow(
     run.stdout
 }
 
-/// Bash with ucc, and with the programs of `folders`.
+/// Bash with `folders` and ucc at the front of its `PATH`.
 fn bash(folders: &[&Path]) -> Command {
     let ucc = Path::new(env!("CARGO_BIN_EXE_ucc")).parent().unwrap();
     let own = folders.iter().chain([&ucc]).map(|folder| folder.to_path_buf());
@@ -46,8 +47,8 @@ fn bash(folders: &[&Path]) -> Command {
 
 #[test]
 fn the_readme_works() {
-    let is_of_ucc = |line: &str| line.starts_with("ucc ");
-    assert!(follow("README.md", bash(&[]), "", is_of_ucc).contains("file /etc/motd"));
+    let calls_ucc = |line: &str| line.starts_with("ucc ");
+    assert!(follow("README.md", bash(&[]), "", calls_ucc).contains("file /etc/motd"));
 }
 
 #[test]
@@ -90,7 +91,7 @@ fn the_guides_for_a_cluster_for_secrets_and_for_migrating_work() {
 #[test]
 #[ignore = "needs git"]
 fn the_guide_for_an_upgrade_works() {
-    // The first command of the guide finds the old spec committed.
+    // The guide expects the old spec in git, so the first call of ucc commits it.
     let prepare = r#"ucc secrets secrets; git init -q
         ucc() { [ -e .git/index ] || { git add -f .; git -c user.name=a -c user.email=a@example.com commit -qm old; }; command ucc "$@"; }"#;
     let printed = follow("docs/guides/upgrade-kubernetes.md", bash(&[]), prepare, |_| true);
@@ -102,7 +103,7 @@ fn reference(path: &[&str]) -> String {
     let help = Project::new().ucc(path.iter().chain(&["-h"])).text();
     let below = subcommands(&help).into_iter().map(|name| reference(&[path, &[name]].concat()));
     let title = [&["ucc"], path].concat().join(" ");
-    // The options of a build stand once.
+    // The groups of options that commands share are printed only under `ucc build`.
     let is_repeated = |section: &&str| {
         let is_shared =
             ["Target:", "Values:", "Node:", "Cluster API and kops files:", "Diagnostics:"]

@@ -62,7 +62,7 @@ fn with_values_stay_inside_and_other_variables_are_shared() {
 }
 
 #[test]
-fn a_file_that_two_others_include_counts_once() {
+fn a_file_that_two_others_include_is_merged_once() {
     let project = Project::spec("include: [a.yaml, b.yaml]")
         .file("a.yaml", "include: c.yaml")
         .file("b.yaml", "include: ./c.yaml\nhostname: ${{ v }}")
@@ -102,7 +102,7 @@ fn the_root_is_the_work_tree_or_the_option() {
 }
 
 #[test]
-fn a_file_counts_again_where_it_expands_to_something_else() {
+fn a_file_is_merged_again_where_it_expands_to_something_else() {
     let project =
         Project::spec("include: [{file: p.yaml, with: {n: a}}, {file: p.yaml, with: {n: b}}]")
             .file("p.yaml", "vars: {n: {}}\ninclude: c.yaml")

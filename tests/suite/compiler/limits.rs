@@ -1,4 +1,4 @@
-//! Past a limit, ucc refuses under a memory cap, and names the limit.
+//! Input that is over a limit is refused with the name of the limit, and within bounded memory.
 #![cfg(unix)]
 
 use std::process::Command;

@@ -20,7 +20,7 @@ use serde_json::Value;
 
 use crate::support::{Project, Run};
 
-/// The cloud-config that `run` printed, as a second YAML reader sees it.
+/// The cloud-config that `run` printed, as `serde_yaml` reads it.
 #[track_caller]
 fn config(run: Run) -> Value {
     serde_yaml::from_str(&run.text()).unwrap()

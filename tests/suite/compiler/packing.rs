@@ -26,7 +26,8 @@ fn auto_keeps_plain_text_to_the_last_byte() {
 
     let smallest = project.build(&["--compression", "gzip"]).bytes();
     assert_eq!(at(smallest.len()).bytes().len(), smallest.len());
-    // Where revision 1's encoders fit, they keep their place against a byte or two.
+    // The result of revision 1's encoders is kept where it fits, so a newer encoder may still
+    // save a byte or two.
     assert!(at(smallest.len() - 1).stdout.len() < smallest.len());
     at(smallest.len() - 5).refused("over-limit");
 }
@@ -56,7 +57,7 @@ fn the_refusal_names_only_remedies_that_are_enough() {
 }
 
 #[test]
-fn size_shares_out_the_compressed_bytes() {
+fn size_attributes_every_compressed_byte_to_an_input() {
     let text = format!("x{}", noise(4000));
     let project =
         with_files(&[("/first", text.clone()), ("/copy", text), ("/repeats", "ab ".repeat(2000))]);
@@ -92,7 +93,8 @@ fn a_stub_is_small_and_holds_the_hash_of_its_payload() {
     }
 }
 
-/// The peers' sizes are those that the benchmark measures for the same content.
+/// Each row has the size that the benchmark measures for the same content with Terraform or Butane,
+/// and the most that ucc's output may be as a multiple of it.
 #[test]
 #[ignore = "needs cloud-init, openssl, corpus"]
 fn the_workloads_meet_their_size_targets() {

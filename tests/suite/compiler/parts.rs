@@ -1,4 +1,4 @@
-//! What ucc refuses of extra parts. What cloud-init makes of the rest is among the consumers' tests.
+//! The extra parts that ucc refuses. `consumers::parts` gives the accepted ones to cloud-init.
 
 use serde_json::{Value, json};
 
@@ -40,7 +40,7 @@ fn no_part_can_erase_the_bootstrap() {
 }
 
 #[test]
-fn a_file_or_a_user_stands_in_one_part() {
+fn a_part_cannot_repeat_a_file_or_a_user_of_the_spec() {
     let part = |content| [("text/cloud-config", "before", content)];
     build("files: [{path: /f}]", &part("write_files: [{path: /f}]")).refused("duplicate-path");
     build("users: [{name: a}]", &part("users: [{name: a}]")).refused("duplicate-name");
@@ -93,7 +93,7 @@ fn no_part_can_keep_the_spec_from_taking_effect() {
 
 #[test]
 #[ignore = "needs cloud-init"]
-fn a_jinja_statement_cannot_join_the_next_line_on() {
+fn a_jinja_statement_cannot_swallow_a_line_break() {
     let releases = CloudInit::all();
     let statement = "{% if v1.region %}{{ v1['region'] }}{% endif %}";
     let spec = json!({
@@ -133,9 +133,9 @@ fn with_parts(parts: &[(&str, &str)]) -> Project {
 fn templates_that_set_one_key_differently_collide() {
     let template = |value: &str| format!("## template: jinja\n#cloud-config\nfqdn: {value}\n");
     let [region, distro] = ["{{ v1.region }}", "{{ v1.distro }}"].map(template);
-    let said = with_parts(&[("text/jinja2", &region), ("text/jinja2", &distro)]).build(&[]);
-    let said = said.refused("part-conflict");
-    assert!(said.contains("v1.region") && said.contains("v1.distro"), "{said}");
+    let run = with_parts(&[("text/jinja2", &region), ("text/jinja2", &distro)]).build(&[]);
+    let stderr = run.refused("part-conflict");
+    assert!(stderr.contains("v1.region") && stderr.contains("v1.distro"), "{stderr}");
     with_parts(&[("text/jinja2", &region), ("text/jinja2", &region)]).build(&[]).bytes();
 }
 

@@ -1,4 +1,4 @@
-//! A value in shell text stays text or is refused, with bash as the judge.
+//! A value in shell text stays text or is refused, as real bash confirms.
 
 use std::process::Command;
 
@@ -8,31 +8,32 @@ use proptest::sample::select;
 use crate::common::seeded;
 use crate::support::{Project, Verdict};
 
-/// Each prints the value at `@` between brackets, if that value stays text.
-const PLACES: &[&str] = &[
-    "printf '[%s]' @",
-    "x=@; printf '[%s]' \"$x\"",
-    "printf %s \"$(printf '[%s]' @)\"",
-    "x=`printf '[%s]' @`; printf %s \"$x\"",
-    "x=`printf %s \"$(printf '[%s]' @)\"`; printf %s \"$x\"",
-    "printf %s \"`printf '[%s]' @`\"",
-    "printf '[%s]' \"@\"",
-    "printf '[%s]' '@'",
-    "printf '[%s]' $'@'",
-    "printf '[%s]' ${unset:-@}",
-    "printf '[%s]' \"${unset:-@}\"",
-    "a=(@); printf '[%s]' \"${a[0]}\"",
-    "declare -A m; m[@]=1; for k in \"${!m[\u{40}]}\"; do printf '[%s]' \"$k\"; done",
-    "case x in x) printf '[%s]' @;; esac",
-    "f() { printf '[%s]' @; }; f",
-    "((true); printf '[%s]' @)",
-    "x=$(cat <<END\n[@]\nEND\n); printf %s \"$x\"",
-    "x=$(cat <<'END'\n[@]\nEND\n); printf %s \"$x\"",
-    "cat >/dev/null <<END; printf '[%s]' @\nit's\nEND",
-    "cat <(printf '[%s]' @)",
+/// Each prints the value at `@` between brackets, if that value stays text. The flag says whether
+/// ucc has to accept `| quote` there.
+const PLACES: &[(&str, bool)] = &[
+    ("printf '[%s]' @", true),
+    ("x=@; printf '[%s]' \"$x\"", true),
+    ("printf %s \"$(printf '[%s]' @)\"", true),
+    ("x=`printf '[%s]' @`; printf %s \"$x\"", true),
+    ("x=`printf %s \"$(printf '[%s]' @)\"`; printf %s \"$x\"", true),
+    ("printf %s \"`printf '[%s]' @`\"", false),
+    ("printf '[%s]' \"@\"", false),
+    ("printf '[%s]' '@'", false),
+    ("printf '[%s]' $'@'", false),
+    ("printf '[%s]' ${unset:-@}", true),
+    ("printf '[%s]' \"${unset:-@}\"", false),
+    ("a=(@); printf '[%s]' \"${a[0]}\"", true),
+    ("declare -A m; m[@]=1; for k in \"${!m[@]}\"; do printf '[%s]' \"$k\"; done", true),
+    ("case x in x) printf '[%s]' @;; esac", true),
+    ("f() { printf '[%s]' @; }; f", true),
+    ("((true); printf '[%s]' @)", true),
+    ("x=$(cat <<END\n[@]\nEND\n); printf %s \"$x\"", false),
+    ("x=$(cat <<'END'\n[@]\nEND\n); printf %s \"$x\"", false),
+    ("cat >/dev/null <<END; printf '[%s]' @\nit's\nEND", true),
+    ("cat <(printf '[%s]' @)", true),
 ];
 
-/// Each takes the value at `@` for something that prints nothing.
+/// Each uses the value at `@` in a way that prints nothing.
 const SILENT_PLACES: &[&str] = &[
     ": # @",
     ": $((@))",
@@ -48,7 +49,7 @@ const SILENT_PLACES: &[&str] = &[
     "[[ a =~ (@) ]]",
 ];
 
-/// Text that a reader could take for the start of something.
+/// Lines that a shell parser could mistake for the start of a quote or a here-document.
 const LINES_BEFORE: &[&str] = &[
     "",
     "n=$((1 << 2))",
@@ -60,6 +61,7 @@ const LINES_BEFORE: &[&str] = &[
     ": `: \\`:\\``",
 ];
 
+/// Values are made by joining these.
 const PIECES: &[&str] = &[
     "a",
     " ",
@@ -85,7 +87,7 @@ const PIECES: &[&str] = &[
     "\ntouch ran\n",
 ];
 
-/// What bash prints for the step that ucc makes of `script`, unless ucc refuses it.
+/// What bash prints for `script` with `value` filled in by ucc, or `None` if ucc refuses it.
 fn run(script: &str, value: &str) -> Option<String> {
     let spec = serde_json::json!({
         "vars": {"v": {}},
@@ -98,12 +100,13 @@ fn run(script: &str, value: &str) -> Option<String> {
         return None;
     }
     let script = super::content(built);
-    let said =
+    let output =
         Verdict::of(Command::new("bash").args(["-c", &script]).current_dir(project.path("")));
     assert!(!project.path("ran").exists(), "{script}");
-    Some(said.stdout)
+    Some(output.stdout)
 }
 
+/// `place` with the variable `v` and `filter` in place of its first `@`.
 fn fill(place: &str, filter: &str) -> String {
     place.replacen('@', &format!("${{{{ v{filter} }}}}"), 1)
 }
@@ -114,12 +117,12 @@ proptest! {
     #[test]
     fn a_value_stays_text_or_is_refused(
         before in select(LINES_BEFORE),
-        place in select([PLACES, SILENT_PLACES].concat()),
+        place in select(Vec::from_iter(PLACES.iter().map(|it| it.0).chain(SILENT_PLACES.iter().copied()))),
         filter in select(vec![" | quote", " | quote", "", " | string"]),
         value in prop::collection::vec(select(PIECES), 1..4).prop_map(|it| it.concat()),
     ) {
         if let Some(printed) = run(&format!("{before}\n{}", fill(place, filter)), &value) {
-            let expected = if PLACES.contains(&place) { format!("[{value}]") } else { String::new() };
+            let expected = if SILENT_PLACES.contains(&place) { String::new() } else { format!("[{value}]") };
             prop_assert_eq!(printed, expected);
         }
     }
@@ -128,8 +131,8 @@ proptest! {
 #[test]
 fn a_quoted_value_is_taken_wherever_quotes_protect_it() {
     for before in LINES_BEFORE {
-        for index in [0, 1, 2, 3, 4, 9, 11, 12, 13, 14, 15, 18, 19] {
-            let script = format!("{before}\n{}", fill(PLACES[index], " | quote"));
+        for (place, _) in PLACES.iter().filter(|(_, is_quotable)| *is_quotable) {
+            let script = format!("{before}\n{}", fill(place, " | quote"));
             assert_eq!(run(&script, "it's a b").as_deref(), Some("[it's a b]"), "{script}");
         }
     }

@@ -9,7 +9,7 @@ fn file_with(vars: &str, text: &str) -> String {
 }
 
 #[test]
-fn values_rise_from_the_default_to_set() {
+fn set_overrides_the_environment_then_values_files_then_the_default() {
     let project = Project::spec(file_with("{v: {default: default}}", "${{ v }}"))
         .file("a.yaml", "v: a")
         .file("b.json", r#"{"v": "b"}"#)
@@ -133,7 +133,7 @@ fn every_missing_value_is_reported_once() {
 }
 
 #[test]
-fn instance_values_stand_alone_and_only_where_the_runner_reaches() {
+fn instance_values_take_no_filter_and_only_go_where_the_runner_fills_them_in() {
     for spec in [
         "hostname: ${{ instance.id | upper }}",
         "hostname: ${{ instance.rack }}",

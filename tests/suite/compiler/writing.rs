@@ -20,8 +20,8 @@ fn a_dangling_link_is_written_through() {
     assert!(project.path("first").is_symlink());
     assert_eq!(fs::read(project.path("out/data")).unwrap(), project.build(&[]).bytes());
 
-    symlink("circle", project.path("circle")).unwrap();
-    assert!(project.build(&["-o", "circle"]).refused("unwritable-file").contains("too many links"));
+    symlink("cycle", project.path("cycle")).unwrap();
+    assert!(project.build(&["-o", "cycle"]).refused("unwritable-file").contains("too many links"));
 }
 
 #[test]

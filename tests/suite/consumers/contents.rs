@@ -10,7 +10,7 @@ use crate::support::{CloudInit, Ignition, Project, WrittenFile, written};
 
 /// Text that means something to YAML, MIME, jinja or a URL.
 #[rustfmt::skip]
-const TRAPS: &[&str] = &[
+const SPECIAL_TEXTS: &[&str] = &[
     "\n", "\n\n", " ", "  ", "\t", "\r", "\r\n", "\0", "\u{1b}", "\u{7f}", "\u{85}", "\u{a0}", "\u{2028}", "\u{feff}",
     "\u{fffe}", "é", "€", "😀", "e\u{301}", "{{", "}}", "{%", "{#", "#}", "{% raw %}", "{% endraw %}", "${#a[@]}",
     "\n--B\n", "\n--B--\n", "\n--ucc\n", "\n--ucc--\n", "MIME-Version: 1.0\n", "Content-Type: text/plain\n", "\nFrom x\n",
@@ -33,7 +33,7 @@ const WRAPPINGS: [(&str, &[&str]); 7] = [
 
 fn contents() -> impl Strategy<Value = Vec<Vec<u8>>> {
     let piece = prop_oneof![
-        6 => proptest::sample::select(TRAPS).prop_map(str::to_owned),
+        6 => proptest::sample::select(SPECIAL_TEXTS).prop_map(str::to_owned),
         2 => "[ -~]{0,12}",
         1 => any::<char>().prop_map(String::from),
     ];
@@ -43,8 +43,8 @@ fn contents() -> impl Strategy<Value = Vec<Vec<u8>>> {
     proptest::collection::vec(content, 1..24)
 }
 
-/// Text comes from a file, as it usually does. Where that would rightly tidy its line ends or
-/// byte-order mark, and for binary data, it is given encoded.
+/// Text comes from a file, as it usually does. Binary data is given in base64, and so is text
+/// whose line ends or byte-order mark ucc would normalise in a file.
 fn project(contents: &[Vec<u8>], further_keys: &str) -> Project {
     let (mut project, mut files) = (Project::new(), Vec::new());
     for (n, content) in contents.iter().enumerate() {
@@ -61,7 +61,7 @@ fn project(contents: &[Vec<u8>], further_keys: &str) -> Project {
     project.file("spec.yaml", format!("files: {}\n{further_keys}\n", json!(files)))
 }
 
-/// By path, since ucc may order files so that they compress better.
+/// Looks each file up by its path, since ucc may order files so that they compress better.
 fn assert_found(contents: &[Vec<u8>], files: &[WrittenFile], form: &str) {
     assert_eq!(files.len(), contents.len(), "{form}");
     for (n, content) in contents.iter().enumerate() {
@@ -117,7 +117,7 @@ fn survive_ignition() {
     });
 }
 
-/// Whatever boundary ucc picks, the next spec holds it as a line, until it has had to change several times.
+/// Each round adds the boundary that ucc picked to the script, so that ucc has to pick another.
 #[test]
 #[ignore = "needs cloud-init"]
 fn a_part_may_hold_the_boundary() {

@@ -8,7 +8,7 @@ use crate::support::{CloudInit, Ignition, Project, WrittenFile, corpus};
 
 const SPECS: usize = 15;
 
-/// Each spec's text, and its meaning to another YAML reader than ucc's.
+/// Each spec's path, its text, and its data as `serde_yaml` reads it.
 fn specs() -> Vec<(String, String, Value)> {
     let files = corpus::files("specs");
     assert_eq!(files.len(), SPECS);
@@ -19,7 +19,7 @@ fn specs() -> Vec<(String, String, Value)> {
     files.iter().map(read).collect()
 }
 
-/// The values that `consume.py` gives to the jinja variables of these specs.
+/// `text` with the values that `consume.py` gives to the jinja variables of these specs.
 fn rendered(spec: &Value, text: &str) -> String {
     if spec["jinja"] != true {
         return text.to_owned();

@@ -23,7 +23,7 @@ const PROVIDERS: [(&str, usize, Channel); 18] = [
     ("openstack", 49_149, Binary),
     ("hetzner", 32_768, Text),
     ("digitalocean", 65_536, Text),
-    ("oracle", 23_250, Binary), // 32,000 of base64, less 1,000 for the other metadata,
+    ("oracle", 23_250, Binary), // 32,000 of base64, less 1,000 for the other metadata.
     ("alibaba", 32_768, Binary),
     ("tencent", 12_288, Binary),
     ("ibm", 65_535, Text),
@@ -36,6 +36,7 @@ const PROVIDERS: [(&str, usize, Channel); 18] = [
     ("kubevirt", 2_048, Text),
 ];
 
+/// A spec with one file: `x` and then `content`, so that YAML always reads it as text.
 fn holding(content: &str) -> Project {
     Project::spec(format!("files: [{{path: /srv/a, content: x{content}}}]\n"))
 }

@@ -9,7 +9,7 @@ const CLOUD_INIT: &[&str] = &["cloud-config", "shell"];
 const IGNITION: &[&str] = &["ignition", "shell"];
 const ALL: &[&str] = &["cloud-config", "ignition", "shell"];
 
-/// With its formats, and the oldest of [`CloudInit::all`] that is not older than its own.
+/// Each system, its formats, and the index in [`CloudInit::all`] of the release that checks it.
 const SYSTEMS: [(&str, &[&str], usize); 18] = [
     ("ubuntu-20.04", CLOUD_INIT, 0),
     ("ubuntu-22.04", ALL, 1),
@@ -68,8 +68,8 @@ fn each_system_builds_in_its_formats_and_in_no_other() {
             });
         }
     }
-    // The runner is emitted without its comments, and so without its directives. Quoted text that
-    // a later shell expands is meant.
+    // The runner is emitted without its comments, and so without its ShellCheck directives. It also
+    // quotes text on purpose for a later shell to expand.
     for script in scripts {
         shellcheck
             .check(script, &["--exclude=SC1090,SC1091,SC2016,SC2043,SC2046,SC2086,SC2218,SC2329"])

@@ -1,4 +1,4 @@
-//! Parts, types, files and run order, held equal to real cloud-init's.
+//! Parts, types, files and run order, compared with real cloud-init's.
 
 use std::fs;
 

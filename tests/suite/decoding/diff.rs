@@ -106,7 +106,7 @@ fn faults_of_both_sides_are_reported_and_nothing_is_printed() {
 }
 
 #[test]
-fn an_edit_to_ucc_s_own_output_shows() {
+fn an_edit_to_uccs_own_output_shows() {
     let project = Project::spec(
         "files: [{path: /opt/clean.sh, content: \"rm -rf /var/lib/data\\n\"}]\npreKubeadmCommands: [echo hi]",
     );
@@ -121,7 +121,7 @@ fn an_edit_to_ucc_s_own_output_shows() {
 }
 
 #[test]
-fn only_ucc_s_own_step_equals_the_key_packages() {
+fn only_uccs_own_step_equals_the_key_packages() {
     let step = "preKubeadmCommands: [{name: packages, run: rm -rf /srv; dnf -y install jq}]";
     difference(config("packages: [jq]"), step, &["--os", "rocky-9"]);
 }

@@ -87,7 +87,7 @@ fn the_folder_is_private_and_no_file_is_setuid() {
 }
 
 #[test]
-fn an_unknown_key_does_not_keep_a_file_back_and_a_remote_file_is_reported() {
+fn an_unknown_key_does_not_stop_extraction_and_a_remote_file_is_reported() {
     let blob = "#cloud-config\nwrite_files:\n- {path: /a, permission: '0600', content: x}\n\
         - {path: /b, source: {uri: 'https://example.invalid/b'}}\n";
     let project = Project::new().file("blob", blob);

@@ -5,6 +5,7 @@ use serde_json::{Value, json};
 use super::{column, inspect, report};
 use crate::common::inputs::{base64, gzip};
 
+/// An Ignition resource that holds `config` as a compressed data URL.
 fn carried(config: &Value) -> Value {
     json!({"compression": "gzip", "source": format!("data:;base64,{}", base64(gzip(config.to_string())))})
 }

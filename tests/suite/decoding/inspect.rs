@@ -4,6 +4,7 @@ use serde_json::json;
 
 use super::{column, inspect, report};
 use crate::common::inputs::{base64, gzip, mime};
+use crate::support::Project;
 
 const KEY: &str = "-----BEGIN EC PRIVATE KEY-----\nS3CRETKEY\n-----END EC PRIVATE KEY-----\n";
 
@@ -129,7 +130,7 @@ fn secrets_are_masked_in_every_form_unless_asked_for() {
 fn a_spec_is_compiled_with_the_options_of_a_build() {
     let spec = "vars: {level: {}, key: {secret: true}}\n\
         files: [{path: /a, content: \"${{ level }}\\n${{ key }}\\n\"}]\n";
-    let project = crate::support::Project::spec(spec).env("UCC_VAR_key", "hunter2-hunter2");
+    let project = Project::spec(spec).env("UCC_VAR_key", "hunter2-hunter2");
     let shown = project.ucc(["inspect", "spec.yaml", "--set=level=info", "--os=flatcar"]).text();
     assert!(shown.starts_with("spec.yaml: ignition"), "{shown}");
     assert!(shown.contains("  | info\n  | <secret>\n"), "{shown}");

@@ -8,7 +8,7 @@ use crate::common::inputs::{base64, crlf, gzip, mime, utf16, wrapped};
 const CONFIG: &str = "#cloud-config\nwrite_files:\n- path: /etc/é\n  content: |\n    a\n    b\n";
 
 #[test]
-fn every_wrapping_is_peeled_and_listed() {
+fn every_wrapping_is_decoded_and_listed() {
     let packed = base64(gzip(CONFIG));
     let cases = [
         (base64(CONFIG), vec!["base64"]),

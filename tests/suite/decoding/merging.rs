@@ -1,4 +1,4 @@
-//! cloud-init's merge rules, held equal to the real ones.
+//! cloud-init's merge rules, compared with real cloud-init.
 
 use proptest::prelude::*;
 use proptest::sample::{select, subsequence};

@@ -35,7 +35,8 @@ fn column<'a>(list: &'a Value, key: &str) -> Vec<&'a str> {
     list.as_array().unwrap().iter().map(|item| item[key].as_str().unwrap()).collect()
 }
 
-/// Holds the parts, the merged config and the order of scripts equal to real cloud-init's.
+/// Requires that the parts, the merged config and the order of scripts equal real cloud-init's.
+/// Returns ucc's report.
 #[track_caller]
 fn assert_same_as(cloud_init: &CloudInit, blob: impl AsRef<[u8]>) -> Value {
     let (real, ours) = (cloud_init.consume(&blob), report(&blob));
@@ -63,7 +64,8 @@ fn assert_same_as(cloud_init: &CloudInit, blob: impl AsRef<[u8]>) -> Value {
     ours
 }
 
-/// `real` with each `!!binary` as it was typed, which is how `ours` has it, if the bytes are equal.
+/// ucc keeps a `!!binary` value as it was typed, and `consume.py` tags it. This is `real` with the
+/// text of `ours` in place of each tagged value that has the same bytes.
 fn untagged(real: &Value, ours: &Value) -> Value {
     let typed = ours.as_str().map(|text| text.replace(char::is_whitespace, ""));
     match real {

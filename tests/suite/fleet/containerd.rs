@@ -22,7 +22,7 @@ include:
       sandboxImage: registry.example/pause:1
 ";
 
-/// A container has no overlays to give, so the test's own TOML also picks another snapshotter.
+/// overlayfs is not available in a container guest, so `config` also picks the native snapshotter.
 const POOL: &str = r#"
 include:
   - base.yaml
@@ -38,7 +38,8 @@ include:
         NoNewKeyring = true
 "#;
 
-/// Calls the CRI as a kubelet does. A message is its length, then each field's number and length.
+/// Calls the CRI as a kubelet does. The bytes are gRPC messages: a length, then each protobuf
+/// field's number, length and value.
 const PROBE: &str = r#"
 call() {
     printf "$2" | curl -sv --http2-prior-knowledge --unix-socket /run/containerd/containerd.sock \
@@ -151,7 +152,7 @@ fn a_password_is_masked_although_its_variable_is_not_secret() {
 }
 
 #[test]
-fn docker_hub_is_called_by_another_name_and_flatcar_is_told_of_the_file() {
+fn docker_hub_is_called_by_another_name_and_flatcar_is_pointed_at_the_config() {
     let with = "{credentials: {docker.io: {username: someone, password: a-password}}}";
     let project =
         Project::spec(format!("os: flatcar\ninclude: [{{snippet: containerd, with: {with}}}]"));
@@ -166,8 +167,8 @@ fn docker_hub_is_called_by_another_name_and_flatcar_is_told_of_the_file() {
 fn the_pause_image_is_the_one_that_kubeadm_would_pull() {
     for kubeadm in Kubeadm::all() {
         let rest = "  install: true\nos: debian-13\nclusterConfiguration: {imageRepository: r.example/k8s}";
-        let founder = Built::spec(&node("init", kubeadm.version, rest));
-        let images = kubeadm.images(founder.config());
+        let first_node = Built::spec(&node("init", kubeadm.version, rest));
+        let images = kubeadm.images(first_node.config());
         let pause = images.lines().find(|image| image.contains("/pause:")).unwrap();
         let worker = Built::spec(&node("worker", kubeadm.version, rest));
         assert_eq!(worker.stderr, "");

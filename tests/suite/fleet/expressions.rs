@@ -102,7 +102,7 @@ files: [{each: words, path: /etc/a, permissions: '0600', content: '${{ item | up
 }
 
 #[test]
-fn commands_keep_their_place_among_the_other_name() {
+fn commands_and_pre_kubeadm_commands_merge_in_include_order() {
     let project = Project::spec("include: [a.yaml, b.yaml]\ncommands: echo 3")
         .file("a.yaml", "commands: [echo 1]")
         .file("b.yaml", "preKubeadmCommands: [echo 2]");

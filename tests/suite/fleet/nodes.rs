@@ -38,11 +38,11 @@ fn labels_and_taints_of_includes_add_up_in_every_role() {
             let project = Project::spec(node(role, kubeadm.version, POOL)).file("base.yaml", BASE);
             let built = Built::of(&project, &[]);
             kubeadm.accept(built.config());
-            let founds = role.contains("init");
-            let kind = if founds { "InitConfiguration" } else { "JoinConfiguration" };
+            let is_first = role.contains("init");
+            let kind = if is_first { "InitConfiguration" } else { "JoinConfiguration" };
             let registration = built.document(kind)["nodeRegistration"].take();
             let labels = "tier=gpu,users=b,zone=@ucc.instance.zone@,example.com/on=true,empty=";
-            let labels = if founds { labels.into() } else { format!("old=1,{labels}") };
+            let labels = if is_first { labels.into() } else { format!("old=1,{labels}") };
             assert_eq!(argument(&registration, "node-labels"), labels);
             assert_eq!(argument(&registration, "cloud-provider"), "external");
             assert_eq!(argument(&registration, "provider-id"), "@ucc.instance.providerId@");
@@ -53,7 +53,7 @@ fn labels_and_taints_of_includes_add_up_in_every_role() {
 }
 
 #[test]
-fn a_provider_id_is_the_spec_s_own_or_absent_where_its_form_is_unknown() {
+fn a_provider_id_is_the_specs_own_or_absent_where_its_form_is_unknown() {
     let own = "joinConfiguration: {nodeRegistration: {kubeletExtraArgs: {provider-id: a://b}}}";
     for (rest, id) in [(own, json!("a://b")), ("provider: vsphere", Value::Null)] {
         let spec = node("worker", "1.34.3", &format!("  cloudProvider: external\n{rest}"));
@@ -155,8 +155,8 @@ fn a_joining_node_carries_no_manifests() {
 
 #[test]
 #[ignore = "needs container"]
-fn the_founder_applies_the_manifests_and_its_replacement_does_not() {
-    // The first attempt fails, as it does while a definition is not served yet.
+fn the_first_node_applies_the_manifests_and_its_replacement_does_not() {
+    // The first attempt fails, as it does while a CustomResourceDefinition is not served yet.
     let kubectl = "mkdir /srv/tried && exit 1; cat \"$7\" \"$9\" >/srv/applied";
     let project = with_manifests("init");
     let guest = |curl| {

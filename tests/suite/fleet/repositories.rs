@@ -51,16 +51,16 @@ deb tool 1 third >repository/third/Packages
 deb old 2 suites >repository/suites/dists/trixie/main/binary-all/Packages
 deb old 1 . >/dev/null
 sign flat Packages
+sign third Packages
+sign suites/dists/trixie main/binary-all/Packages
 
-# As Docker's own is laid out. Its program notes each call, and in which folder.
+# A repository laid out like Docker's. Its `docker` logs each call with the working directory.
 mkdir -p docker-ce-1/usr/{bin,lib/systemd/system} repository/docker/dists/trixie/stable/binary-all
 printf '#!/bin/sh\necho "$PWD: $*" | tee -a /var/log/calls\n' | install /dev/stdin docker-ce-1/usr/bin/docker
 printf '[Service]\nExecStart=sleep infinity\n' >docker-ce-1/usr/lib/systemd/system/docker.service
 { deb docker-ce 1 docker; deb docker-compose-plugin 1 docker; } >repository/docker/dists/trixie/stable/binary-all/Packages
 sign docker/dists/trixie stable/binary-all/Packages
 cp good.asc repository/docker/gpg
-sign third Packages
-sign suites/dists/trixie main/binary-all/Packages
 cp good.asc good.gpg repository
 "#;
 
@@ -87,6 +87,7 @@ pub fn serving(root: Root, project: &Project) -> Guest {
     guest.service("mirror", SERVER)
 }
 
+/// Keys for a directory and two files whose owner only the package `agent` creates.
 fn late_files() -> String {
     format!(
         "directories: [{{path: /var/lib/agent, owner: 'agent:agent', permissions: '0750', after: packages}}]

@@ -113,7 +113,7 @@ fn add_keys(path: &str, value: &Value, lines: &mut Lines) {
             "array"
         }
         Value::Object(map) => {
-            // The keys of these are the user-data's own.
+            // The keys below these come from the user-data, and are no part of the interface.
             if ![".cloudConfig", ".ignition", ".settings"].iter().any(|key| path.ends_with(key)) {
                 for (key, value) in map {
                     lines.insert(format!("{path}.{key}"));
@@ -178,9 +178,9 @@ fn terraform_keys() {
     });
 }
 
-/// The path of each key that `schema` describes, and each word of its enums.
+/// The path of each key that `schema` describes, and each value of its enums.
 fn add_schema(root: &Value, path: &str, schema: &Value, lines: &mut Lines) {
-    // `parallel` holds steps, without end.
+    // The schema is recursive here: `parallel` holds steps, which may hold `parallel`.
     if path.matches(".parallel").count() > 1 {
         return;
     }

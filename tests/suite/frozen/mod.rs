@@ -1,4 +1,4 @@
-//! Holds this build to the promises of `docs/compatibility.md`, with what the release wrote.
+//! Tests the promises of `docs/compatibility.md` against files that the release wrote.
 //!
 //! Nothing in `fixtures/frozen/` is ever updated: a failure here is a break for users.
 
@@ -19,7 +19,7 @@ fn frozen(path: &str) -> PathBuf {
     repository("fixtures/frozen/0.1.0").join(path)
 }
 
-/// A binary, at work in a temporary copy of the frozen folder.
+/// A ucc binary that runs in a temporary copy of the frozen folder.
 struct Ucc {
     binary: PathBuf,
     project: Project,
@@ -38,7 +38,7 @@ impl Ucc {
         Self { binary, project }
     }
 
-    /// No argument holds a space.
+    /// `arguments` is split at whitespace.
     fn run(&self, arguments: &str) -> Run {
         self.run_with_input(arguments, "")
     }

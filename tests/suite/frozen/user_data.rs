@@ -13,7 +13,7 @@ const SAME_BYTES: &[&str] = &["specs/files.yaml"];
 const GROWTH: u64 = 700;
 
 /// The specs without a step or a file that ucc generates, whose machine can never change.
-const FULLY_STATED: &[&str] =
+const NOTHING_GENERATED: &[&str] =
     &["specs/files.yaml", "specs/lenient.yaml", "specs/jinja.yaml", "fixtures/multipart.yaml"];
 
 /// One line of `builds.txt`.
@@ -47,7 +47,8 @@ impl Case {
         self.options.replace("--base64", "").replace("--offload=payload", "")
     }
 
-    /// The user-data. Leaves what holds the machine in the file `payload`.
+    /// Builds the user-data. The file `payload` then holds the offloaded payload, or else a copy
+    /// of the user-data.
     fn build(&self, ucc: &Ucc) -> Vec<u8> {
         let bytes = ucc.run(&format!("build {} {}", self.spec, self.options)).bytes();
         if !self.is_offloaded() {
@@ -72,7 +73,7 @@ impl Case {
         imported.status == 0 && ucc.run(diff.trim_end()).status == 0
     }
 
-    /// What the release said about this build.
+    /// The size, fingerprint, result of an import and `inspect` report that the release gave.
     fn released(&self) -> Value {
         let record = |ucc: &Ucc| {
             let size = self.build(ucc).len();
@@ -143,7 +144,7 @@ fn inspect_shows_the_same_machine() {
 }
 
 #[test]
-fn diff_tells_machines_apart_and_not_their_wrappings() {
+fn diff_shows_another_machine_and_ignores_another_encoding() {
     let ucc = Ucc::current();
     for pair in cases().windows(2) {
         let [old, new] = pair else { unreachable!() };
@@ -180,7 +181,7 @@ fn an_unchanged_machine_keeps_its_fingerprint_and_shows_no_difference() {
         case.build(&ucc);
         let built = inspect(&ucc, "payload");
         if let Some(change) = difference(&released["inspect"]["machine"], &built["machine"]) {
-            assert!(!FULLY_STATED.contains(&&*case.spec), "{}: {change}", case.name);
+            assert!(!NOTHING_GENERATED.contains(&&*case.spec), "{}: {change}", case.name);
             continue;
         }
         assert_eq!(case.fingerprint(&ucc), released["fingerprint"], "{}", case.name);

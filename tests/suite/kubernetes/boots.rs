@@ -15,7 +15,7 @@ fn boot(guest: Guest, project: &Project, format: &str) -> Booted {
     guest.boot(format, project.build(&options).bytes())
 }
 
-fn with_folder(role: &str, version: &str, rest: &str) -> String {
+fn with_secrets_folder(role: &str, version: &str, rest: &str) -> String {
     let keys = format!("version: {version}, role: {role}, endpoint: 127.0.0.1, secrets: secrets");
     format!("kubernetes: {{{keys}}}\n{rest}")
 }
@@ -28,7 +28,7 @@ fn real_kubeadm_signs_with_the_generated_pki() {
     for (kubeadm, key_type) in kubeadms.iter().zip(key_types) {
         let guest = Guest::container(Root::Trixie);
         let series = kubeadm.version.rsplit_once('.').unwrap().0;
-        let project = Project::spec(with_folder(
+        let project = Project::spec(with_secrets_folder(
             "init",
             series,
             &format!("initConfiguration: {{certificateKey: {KEY}}}"),
@@ -71,7 +71,7 @@ fn a_replaced_first_machine_joins_only_a_server_with_its_ca() {
         [(ours, "kubeadm join --config /etc/kubeadm-join.yml\n"), (serve(""), INIT)]
     {
         let guest = Guest::container(Root::Trixie);
-        let project = with_secrets(Project::spec(with_folder("init", "1.34.3", &server)));
+        let project = with_secrets(Project::spec(with_secrets_folder("init", "1.34.3", &server)));
         let node = boot(guest.recorder(KUBEADM), &project, "ignition");
         node.assert_success();
         assert_eq!(node.text(CALLS), call);
@@ -86,7 +86,7 @@ fn a_joining_node_waits_for_the_endpoint_but_not_for_ever() {
     let never = "joinConfiguration: {timeouts: {discovery: 2s}}";
     for (rest, status) in [(late, "success"), (never, "failed wait-for-endpoint 124")] {
         let guest = Guest::container(Root::Trixie);
-        let project = with_secrets(Project::spec(with_folder("worker", "1.34.3", rest)));
+        let project = with_secrets(Project::spec(with_secrets_folder("worker", "1.34.3", rest)));
         let node = boot(guest.recorder(KUBEADM), &project, "cloud-config");
         assert_eq!(node.status(), status);
         assert_eq!(node.read(CALLS), (status == "success").then(|| JOIN.into()));

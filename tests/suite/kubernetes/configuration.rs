@@ -1,4 +1,4 @@
-//! What is written, as real kubeadm judges it.
+//! The kubeadm configuration that ucc writes, and whether real kubeadm accepts it.
 
 use serde_json::{Value, json};
 
@@ -69,7 +69,8 @@ fn sample(form: &Value, minor: u32) -> Value {
     }
 }
 
-/// The samples make no sense together. But kubeadm decodes first, and names a wrong field or type.
+/// The samples are not valid together, but kubeadm decodes before it validates, and so still
+/// reports an unknown field or a wrong type.
 #[test]
 #[ignore = "needs kubeadm"]
 fn real_kubeadm_knows_every_listed_field() {
@@ -104,11 +105,11 @@ fn real_kubeadm_knows_every_listed_field() {
             let spec = spec.to_string().replace(r#""timeAdded":"text""#, r#""timeAdded":null"#);
             let config = Built::spec(&spec).config().to_owned();
             let complaint = |config: &str| {
-                let said = kubeadm.validate(config).stderr;
+                let stderr = kubeadm.validate(config).stderr;
                 ["unknown field", "unmarshal", "decod"]
                     .iter()
-                    .any(|it| said.contains(it))
-                    .then_some(said)
+                    .any(|it| stderr.contains(it))
+                    .then_some(stderr)
             };
             assert_eq!(complaint(&config), None, "{}", kubeadm.version);
             assert!(complaint(&(config + "misspelt: 1\n")).is_some());
@@ -219,9 +220,9 @@ fn a_suffix_survives_the_option() {
 #[ignore = "needs kubeadm"]
 fn real_kubeadm_accepts_the_largest_and_the_smallest_ranges() {
     let kubeadm = Kubeadm::v1beta4();
-    let smaller_shares =
+    let smaller_node_ranges =
         "clusterConfiguration: {controllerManager: {extraArgs: {node-cidr-mask-size-ipv4: 28}}}";
-    let cases = [("8", "12", ""), ("24", "28", ""), ("28", "28", smaller_shares)];
+    let cases = [("8", "12", ""), ("24", "28", ""), ("28", "28", smaller_node_ranges)];
     for (pods, services, rest) in cases {
         let rest =
             format!("  podSubnet: 11.0.0.0/{pods}\n  serviceSubnet: 12.0.0.0/{services}\n{rest}");

@@ -1,14 +1,14 @@
-//! What is refused, most of it although `kubeadm config validate` lets it pass.
+//! Kubernetes settings that ucc refuses. `kubeadm config validate` accepts most of them.
 
 use super::{Built, HASH, TOKEN, node};
 use crate::support::Project;
 
 #[track_caller]
-fn refused(spec: &str, code: &str, said: &str) {
+fn refused(spec: &str, code: &str, message: &str) {
     let run = Project::spec(spec).build(&[]);
     assert_eq!(run.codes(), [code], "{spec}\n{}", run.stderr);
     let stderr = run.refused(code);
-    assert!(stderr.contains(said), "no `{said}` in\n{stderr}");
+    assert!(stderr.contains(message), "no `{message}` in\n{stderr}");
 }
 
 #[test]
@@ -66,8 +66,8 @@ fn faults_in_blocks_are_found() {
         ),
         ("  podSubnet: 10.244.0.0/33", "invalid-value", "an address range"),
     ];
-    for (rest, code, said) in of_init {
-        refused(&node("init", "1.34.3", rest).replace("10.0.0.10", "api"), code, said);
+    for (rest, code, message) in of_init {
+        refused(&node("init", "1.34.3", rest).replace("10.0.0.10", "api"), code, message);
     }
     let labels = "kubeletExtraArgs: {node-labels: 'a=b,node-role.kubernetes.io/worker='}";
     let of_worker = [
@@ -80,8 +80,12 @@ fn faults_in_blocks_are_found() {
         ("controlPlane: {}".into(), "kubeadm-conflict", "role: control-plane"),
         ("discovery: {file: {kubeConfigPath: /a}}".into(), "kubeadm-conflict", "two ways"),
     ];
-    for (block, code, said) in of_worker {
-        refused(&node("worker", "1.34.3", &format!("joinConfiguration: {{{block}}}")), code, said);
+    for (block, code, message) in of_worker {
+        refused(
+            &node("worker", "1.34.3", &format!("joinConfiguration: {{{block}}}")),
+            code,
+            message,
+        );
     }
 }
 
@@ -94,9 +98,9 @@ fn a_version_refuses_what_it_cannot_read() {
         ("1.30", twice, "twice"),
         ("1.21", "{}", "1.22"),
     ];
-    for (version, block, said) in cases {
+    for (version, block, message) in cases {
         let spec = node("init", version, &format!("clusterConfiguration: {block}"));
-        refused(&spec, "kubeadm-version", said);
+        refused(&spec, "kubeadm-version", message);
     }
     let old_api =
         node("init", "1.37", "clusterConfiguration: {apiVersion: kubeadm.k8s.io/v1beta3}");
@@ -123,8 +127,8 @@ fn faults_in_the_keys_are_found() {
         ("worker", "[Node, worker]", "invalid-roles", "repeats"),
         ("worker", "[init, control-plane]", "invalid-roles", "found a cluster"),
     ];
-    for (old, new, code, said) in cases {
-        refused(&worker.replace(old, new), code, said);
+    for (old, new, code, message) in cases {
+        refused(&worker.replace(old, new), code, message);
     }
 }
 

@@ -17,7 +17,8 @@ pub const TOKEN: &str = "abcdef.0123456789abcdef";
 const KEY: &str = "0123456789abcdef0123456789abcdef0123456789abcdef0123456789abcdef";
 pub const HASH: &str = "sha256:5e5e5e5e5e5e5e5e5e5e5e5e5e5e5e5e5e5e5e5e5e5e5e5e5e5e5e5e5e5e5e5e";
 
-/// A spec for `role` with a token and a hash. `rest` may go on with the `kubernetes` block.
+/// A spec for `role` with a token and a hash. Indented lines at the start of `rest` continue the
+/// `kubernetes` block.
 pub fn node(role: &str, version: &str, rest: &str) -> String {
     format!(
         "kubernetes:\n  version: {version}\n  role: {role}\n  endpoint: 10.0.0.10:6443\n  \
@@ -25,14 +26,15 @@ pub fn node(role: &str, version: &str, rest: &str) -> String {
     )
 }
 
-/// `project` with a new folder `secrets`, of keys that take no time to make.
+/// `project` with a new folder `secrets`, of ECDSA keys because those are quick to generate.
 pub fn with_secrets(project: Project) -> Project {
     project.ucc(["secrets", "secrets", "--key-type", "ecdsa"]).bytes();
     project
 }
 
-/// The text files of a plain Ignition build, by path.
+/// The result of an uncompressed Ignition build.
 pub struct Built {
+    /// The mode and the content of each text file, by path.
     pub files: BTreeMap<String, (u64, String)>,
     pub stderr: String,
 }
@@ -88,7 +90,8 @@ impl Built {
     }
 }
 
-/// The name and the bash of each step in a text that holds the runner, after its own `setup`.
+/// The name and the bash of each step in a text that holds the runner, without the first step,
+/// which is the runner's own `setup`.
 pub fn steps(runner: &str) -> Vec<(String, String)> {
     let (mut lines, mut steps) = (runner.lines(), Vec::new());
     while let Some(line) = lines.next() {

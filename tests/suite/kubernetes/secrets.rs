@@ -142,10 +142,10 @@ fn a_damaged_folder_is_refused() {
         ("pki/ca.crt", read(&other, "pki/ca.key"), "is not a certificate"),
         ("token", String::new(), "does not hold a bootstrap token"),
     ];
-    for (name, text, said) in cases {
+    for (name, text, message) in cases {
         let project = with_secrets(Project::spec(SPEC)).file(&format!("secrets/{name}"), text);
         let stderr = project.build(&["--role", "init"]).refused("bad-secrets");
-        assert!(stderr.contains(said), "{stderr}");
+        assert!(stderr.contains(message), "{stderr}");
     }
     assert!(
         Project::spec(SPEC)

@@ -1,3 +1,5 @@
+//! `ucc import` of Butane and Container Linux configs.
+
 use serde_json::json;
 
 use super::{import, imported};

@@ -1,3 +1,5 @@
+//! Building and importing Cluster API's objects.
+
 use serde_json::{Value, json};
 
 use super::{fixture, import, imported, template};

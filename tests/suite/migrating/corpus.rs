@@ -10,7 +10,7 @@ use crate::support::ignition::Ignition;
 use crate::support::kubeadm::Kubeadm;
 use crate::support::{Project, Run, corpus};
 
-/// Its script lacks `#!` and fails at boot, which the import mends.
+/// This file's script lacks `#!` and fails at boot, which the import mends.
 const BROKEN: &str = "tf-eks-al2023-self-managed.mime";
 
 fn ucc(command: &str, file: &Path, options: &[&str]) -> Run {
@@ -143,7 +143,7 @@ fn an_imported_butane_config_gives_the_same_machine() {
     assert_eq!(configs.len(), 9);
     for file in configs {
         let seen = ignition.accept(rebuilt(file));
-        // The same YAML through another reader, so that not only ucc vouches for ucc.
+        // `ucc diff` shares its reader with the import, so compare with an independent one too.
         let source: serde_json::Value =
             serde_yaml::from_slice(&std::fs::read(file).unwrap()).unwrap();
         for entry in list(&source["storage"]["files"]) {

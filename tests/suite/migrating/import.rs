@@ -1,3 +1,5 @@
+//! `ucc import` of user-data: cloud-config, MIME archives and Ignition.
+
 use serde_json::json;
 
 use super::{import, imported};
@@ -98,14 +100,14 @@ fn cloud_init_gets_the_same_from_the_spec() {
 }
 
 #[test]
-fn template_marks_in_commands_and_settings_stay_text() {
+fn template_delimiters_in_commands_and_settings_stay_text() {
     round_trip(
         "#cloud-config\nfinal_message: ${{ a }}\nruncmd:\n- echo '${{ b }}' \"${%\" '{{ c }}'\n",
     );
 }
 
 #[test]
-fn commands_that_lean_on_one_another_stay_one_step() {
+fn commands_that_depend_on_one_another_stay_one_step() {
     let steps = |list: &str| {
         imported(&Project::spec(format!("#cloud-config\nruncmd: {list}\n")), &[])["preKubeadmCommands"].clone()
     };
@@ -143,7 +145,7 @@ fn scripts_keep_their_order_around_runcmd() {
 }
 
 #[test]
-fn what_cloud_init_drops_today_is_reported() {
+fn what_cloud_init_would_drop_is_reported() {
     let run = import(
         &Project::spec(mime(&[
             ("a", "text/cloud-config", "#cloud-config\nruncmd: [echo lost]"),

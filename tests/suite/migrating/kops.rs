@@ -1,3 +1,5 @@
+//! Building and importing kops's instance groups.
+
 use serde_json::json;
 
 use super::imported;

@@ -20,7 +20,7 @@ fn fixture(name: &str) -> Project {
     Project::spec(std::fs::read(repository("fixtures/migrating").join(name)).unwrap())
 }
 
-/// The template for cloud-config, with its values in the environment.
+/// The Cluster API template that uses cloud-config, with its values in the environment.
 fn template() -> Project {
     fixture("cluster-template.yaml")
         .env("CLUSTER_NAME", "lab")
@@ -33,7 +33,7 @@ fn import(project: &Project, options: &[&str]) -> Run {
     project.ucc(["import", "spec.yaml"].iter().chain(options))
 }
 
-/// The imported spec, as another YAML reader sees it.
+/// The imported spec, as `serde_yaml` reads it.
 #[track_caller]
 fn imported(project: &Project, options: &[&str]) -> serde_json::Value {
     serde_yaml::from_str(&import(project, options).text()).unwrap()

@@ -1,3 +1,5 @@
+//! Extra parts in the formats that have no cloud-init: Ignition and shell.
+
 use serde_json::{Value, json};
 
 use crate::support::Project;

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::support::guest::{Guest, Root};
+use crate::support::guest::{Booted, Guest, Root};
 use crate::support::{Project, Run};
 
 fn build(body: &str, options: &[&str]) -> Run {
@@ -93,11 +93,11 @@ chpasswd: {users: [{name: cat, password: $6$salt$hash}, {name: dan, type: RANDOM
                  hash=$(getent shadow ann | cut -d: -f2)\n\
                  perl -e 'print crypt($ARGV[0], $ARGV[1]) eq $ARGV[1], \"\\n\"' \"it's \\$ecret\" \"$hash\"\n\
                  cat /etc/ssh/sshd_config /etc/ssh/sshd_config.d/* 2>/dev/null | grep ^PasswordAuth";
-    let seen = |node: &crate::support::Booted| node.report("probe");
+    let seen = |node: &Booted| node.report("probe");
     let guest = || Guest::container(Root::Trixie).probe(probe);
     let expected = seen(&guest().boot("cloud-config", format!("#cloud-config{config}")));
     assert!(expected.contains("dev:root\n") && expected.contains("bob L\n"), "{expected}");
-    // A container shares the host's swap, so it gets as far as the call.
+    // A container shares the host's swap, so `swapon` is a stand-in that records its call.
     let config = format!("{config}swap: {{filename: /var/my/swap, size: auto, maxsize: 8M}}");
     for format in ["ignition", "shell"] {
         let options = ["--os", "debian-13", "--provider", "nocloud", "--format", format];

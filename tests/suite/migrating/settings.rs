@@ -7,7 +7,7 @@ use crate::common::assert_no_difference;
 use crate::snippets::repository::debs;
 use crate::support::{Guest, Project, Root};
 
-/// The frame of a key and its signature.
+/// A stand-in for an OpenPGP key: a key packet and a signature packet of one byte each.
 const KEY: &str =
     "-----BEGIN PGP PUBLIC KEY BLOCK-----\n\nmAEEiAEE\n-----END PGP PUBLIC KEY BLOCK-----\n";
 
@@ -122,7 +122,7 @@ fn the_imported_spec_leaves_the_machine_as_cloud_init_does() {
     assert!(!spec.contains("additionalUserData"), "{spec}");
     let original = std::fs::read(project.path("spec.yaml")).unwrap();
     for user_data in [original, Project::spec(spec).build(&[]).bytes()] {
-        // The guest has no way to Debian's own mirror, which cloud-init would put in the list.
+        // The guest cannot reach Debian's own mirror, which cloud-init would put in the list.
         let node = Guest::container(Root::Lookalike)
             .folder("/srv/mirror", mirror.path("repository"))
             .file("/etc/apt/sources.list", "")

@@ -1,4 +1,4 @@
-//! `ucc import` of the sources of Terraform's `templatefile`, with real Terraform as the judge.
+//! `ucc import` of the sources of Terraform's `templatefile`, compared with real Terraform.
 
 use std::fs;
 use std::path::Path;
@@ -118,7 +118,7 @@ fn every_template_of_the_corpus_gives_the_machine_that_terraform_does() {
     assert_eq!(templates.len(), 7);
     for template in templates {
         for (text, built) in assert_same_machine(template, &samples) {
-            // Not only ucc vouches for ucc.
+            // `ucc diff` shares its reader with the import, so compare with independent ones too.
             if let Ok(config) = serde_yaml::from_str::<Value>(&text)
                 && config["variant"].is_string()
             {

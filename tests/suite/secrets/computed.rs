@@ -13,6 +13,7 @@ use crate::common::inputs::base64;
 use crate::support::Project;
 
 const SECRETS: [&str; 2] = ["Zq7xKw9vJm3p", "Hy4tRb8nGd6f"];
+/// Expressions of a value `V`.
 const FILTERS: [&str; 10] = [
     "V",
     "V | upper",
@@ -25,13 +26,14 @@ const FILTERS: [&str; 10] = [
     "V | replace('', '.')",
     "V | list | join('_')",
 ];
-/// How a file hands `E`, an expression of its own `V`, to the next one, and what `V` is there.
-const HOPS: [(&str, &str); 5] = [
-    ("\"${{ E }}\"", "v"),
-    ("\"${{ [E] }}\"", "v[0]"),
-    ("\"${{ {'a': E, 'b': 'plain'} }}\"", "v.a"),
-    ("\"${% set w = E %}${{ w }}\"", "v"),
-    ("\"${% for w in [E] %}${{ w }}${% endfor %}\"", "v"),
+/// The ways for a file to pass the expression `E` to a file that it includes. Each has the text under
+/// `with`, the expression that reads it back from the variable `v`, and that variable's type.
+const HOPS: [(&str, &str, &str); 5] = [
+    ("\"${{ E }}\"", "v", "string"),
+    ("\"${{ [E] }}\"", "v[0]", "list"),
+    ("\"${{ {'a': E, 'b': 'plain'} }}\"", "v.a", "map"),
+    ("\"${% set w = E %}${{ w }}\"", "v", "string"),
+    ("\"${% for w in [E] %}${{ w }}${% endfor %}\"", "v", "string"),
 ];
 /// Where the last file puts `E`.
 const USES: [&str; 12] = [
@@ -49,21 +51,22 @@ const USES: [&str; 12] = [
     "hostname: \"${{ E }}\"",
 ];
 
+/// A chain of includes. Each of `hops` is an index into `FILTERS` and one into `HOPS`, and the last
+/// file has one into `FILTERS` and one into `USES`.
 fn project(hops: &[(usize, usize)], (filter, place): (usize, usize), secret: &str) -> Project {
     let name = |index| if index == 0 { "spec.yaml".to_owned() } else { format!("{index}.yaml") };
     let (mut project, mut value) = (Project::new().env("UCC_VAR_s", secret), "s".to_owned());
     let mut declaration = "s: {secret: true}".to_owned();
     for (index, &(filter, hop)) in hops.iter().enumerate() {
-        let (handed, next) = HOPS[hop];
+        let (passed, next, kind) = HOPS[hop];
         let expression = FILTERS[filter].replace('V', &value);
         let variable = format!("v{index}");
-        let with = format!("{variable}: {}", handed.replace('E', &expression));
+        let with = format!("{variable}: {}", passed.replace('E', &expression));
         let text = format!(
             "vars: {{{declaration}}}\ninclude: [{{file: {}, with: {{{with}}}}}]\n",
             name(index + 1)
         );
         project = project.file(&name(index), text);
-        let kind = ["string", "list", "map", "string", "string"][hop];
         (value, declaration) =
             (next.replace('v', &variable), format!("{variable}: {{type: {kind}}}"));
     }

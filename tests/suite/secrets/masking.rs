@@ -50,7 +50,7 @@ files:
 }
 
 #[test]
-fn what_stands_beside_a_secret_in_a_map_is_shown() {
+fn the_other_values_of_a_map_with_a_secret_are_shown() {
     let project = Project::spec(
         "vars: {s: {secret: true}}\ninclude: [{file: db.yaml, with: {db: {user: app-user, word: '${{ s }}'}}}]",
     )
@@ -61,7 +61,7 @@ fn what_stands_beside_a_secret_in_a_map_is_shown() {
 }
 
 #[test]
-fn user_data_without_its_spec_is_masked_by_look() {
+fn user_data_without_its_spec_is_masked_by_pattern() {
     let config = r#"#cloud-config
 password: $not-real-1
 write_files:

@@ -1,4 +1,4 @@
-//! `minify`, judged by programs that parse each text before and after. Nothing here is run.
+//! `minify`, checked with real parsers that read each text before and after. No text is run.
 
 use std::fs;
 use std::process::Command;
@@ -20,7 +20,7 @@ fn minified(extension: &str, texts: &[&str]) -> Vec<String> {
     (0..texts.len()).map(|index| consumed.file(&path(index)).text().to_owned()).collect()
 }
 
-/// Bash's own spelling of what it parses.
+/// `script` as `bash --pretty-print` prints it after parsing.
 fn bash_reads(script: &str) -> String {
     let project = Project::new().file("script", script);
     let mut bash = Command::new("bash");
@@ -30,13 +30,14 @@ fn bash_reads(script: &str) -> String {
     Vec::from_iter(printed.success().stdout.lines().filter(|line| !line.is_empty())).join("\n")
 }
 
-/// Requires that each case becomes its second half, and that `judge` reads both alike.
+/// Requires that the first text of each pair is minified to the second, and that `parse` gives
+/// the same for both.
 #[track_caller]
-fn check(extension: &str, cases: &[(&str, &str)], judge: impl Fn(&str) -> String) {
+fn check(extension: &str, cases: &[(&str, &str)], parse: impl Fn(&str) -> String) {
     let texts: Vec<_> = cases.iter().map(|(text, _)| *text).collect();
     for ((text, expected), small) in cases.iter().zip(minified(extension, &texts)) {
         assert_eq!(small, *expected);
-        assert_eq!(judge(&small), judge(text));
+        assert_eq!(parse(&small), parse(text));
     }
 }
 

@@ -4,6 +4,7 @@
 set -euo pipefail
 python=$1
 shift
+# Brings loopback up (0x8914 is SIOCSIFFLAGS), since the host need not have `ip`.
 "$python" -c 'import fcntl, socket, struct; fcntl.ioctl(socket.socket(), 0x8914, struct.pack("16sH22x", b"lo", 1))'
 export AWS_ENDPOINT_URL=http://127.0.0.1:5000 AWS_ACCESS_KEY_ID=test AWS_SECRET_ACCESS_KEY=test
 export AWS_REGION=eu-west-3 AWS_DEFAULT_REGION=eu-west-3 AWS_EC2_METADATA_DISABLED=true

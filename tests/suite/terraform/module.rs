@@ -9,7 +9,7 @@ use crate::support::tools::{Verdict, repository};
 use crate::support::{Project, Terraform};
 
 /// A spec that builds, with a warning.
-pub const DOUBTFUL: &str = "format: ignition\nos: ubuntu-24.04\n";
+pub const WITH_WARNING: &str = "format: ignition\nos: ubuntu-24.04\n";
 
 const SPEC: &str = "\
 vars: {word: {}, token: {secret: true}, undeclared: {}}
@@ -136,13 +136,13 @@ fn an_oversized_spec_fails_the_plan_with_the_size_report() {
 #[test]
 #[ignore = "needs terraform"]
 fn a_warning_shows_in_the_plan() {
-    for root in Root::each(|| Project::spec(DOUBTFUL), "", "") {
+    for root in Root::each(|| Project::spec(WITH_WARNING), "", "") {
         let plan = root.run("plan").success().stdout;
         assert!(plan.contains("ucc has warnings") && plan.contains("spec.yaml:"), "{plan}");
     }
 }
 
-/// The providers of the clouds are not at hand, so of their examples only the module's call runs.
+/// The providers of the clouds are not installed, so of their examples only the module's call runs.
 #[test]
 #[ignore = "needs terraform"]
 fn the_examples_plan_and_only_a_change_of_meaning_replaces_the_machine() {

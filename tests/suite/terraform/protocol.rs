@@ -110,7 +110,7 @@ files: [{path: /etc/a, content: '${{ list | join(\"+\") }} ${{ not on }} ${{ a }
 
 #[test]
 fn warnings_are_returned_denied_or_allowed() {
-    let project = Project::spec(super::module::DOUBTFUL);
+    let project = Project::spec(super::module::WITH_WARNING);
     let run = ask(&project, json!({"spec": "spec.yaml"}));
     assert_eq!(run.stderr, "");
     let warnings = run.json()["warnings"].as_str().unwrap().to_owned();
@@ -122,7 +122,7 @@ fn warnings_are_returned_denied_or_allowed() {
 }
 
 #[test]
-fn a_bad_query_gets_plain_text_with_a_cure_and_no_secret() {
+fn a_bad_query_gets_plain_text_with_help_and_no_secret() {
     let cases = [
         (json!([]), "bad-query", "not a JSON object"),
         (json!({}), "bad-query", "names no spec"),
