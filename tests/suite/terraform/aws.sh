@@ -10,7 +10,10 @@ export AWS_ENDPOINT_URL=http://127.0.0.1:5000 AWS_ACCESS_KEY_ID=test AWS_SECRET_
 export AWS_REGION=eu-west-3 AWS_DEFAULT_REGION=eu-west-3 AWS_EC2_METADATA_DISABLED=true
 MOTO_IAM_LOAD_MANAGED_POLICIES=false "$python" -m moto.server -H 127.0.0.1 -p 5000 &>moto.log &
 trap 'kill $!' EXIT
-until (: </dev/tcp/127.0.0.1/5000) 2>/dev/null; do sleep 0.5; done
+until (: </dev/tcp/127.0.0.1/5000) 2>/dev/null; do
+    kill -0 $! 2>/dev/null || { cat moto.log >&2 && exit 1; }
+    sleep 0.5
+done
 
 "$python" - >terraform.tfvars.json <<'END'
 import boto3, json
