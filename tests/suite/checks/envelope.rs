@@ -75,7 +75,7 @@ fn size_is_an_error_once_the_provider_is_known() {
 
 #[test]
 fn two_parts_in_base64_are_not_base64_twice() {
-    let script = BASE64_STANDARD.encode("#!/bin/sh\n");
+    let script = base64("#!/bin/sh\n");
     let parts = ["a", "b"].map(|name| ("text/x-shellscript", name, script.as_str()));
     let encoded = "Content-Transfer-Encoding: base64\nContent-Disposition";
     passes(&archive(&parts).replace("Content-Disposition", encoded));
