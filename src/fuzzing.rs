@@ -2,28 +2,35 @@
 
 use std::io;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
+
+use lsp_server::{Connection, Message, Notification, Request};
+use serde_json::json;
 
 use crate::base::context::Context;
 use crate::base::source::Input;
 use crate::base::source::files::{EntryKind, Files};
-use crate::compile;
+use crate::compile::{self, Plan};
 use crate::emit::pack;
 use crate::frontend::detect::Kind;
 use crate::import::{Template, import};
 use crate::model::options::Options;
 use crate::model::target::{Compression, Provider, Target};
+use crate::project::query::Query;
+use crate::project::{Job, Project, golden};
 use crate::render::{self, MessageFormat};
-use crate::syntax::minify;
-use crate::{check, diagnose, frontend, inspect};
+use crate::syntax::{minify, openpgp};
+use crate::{check, diagnose, frontend, inspect, lsp};
 
-/// A disk on which every folder exists and no file does.
+const INPUT: &str = "input";
+
+/// A disk on which every folder exists, and no file but [`INPUT`].
 #[derive(Debug)]
-struct NoFiles;
+struct OneFile(Vec<u8>);
 
-impl Files for NoFiles {
-    fn read(&self, _: &Path) -> io::Result<Vec<u8>> {
-        Err(io::ErrorKind::NotFound.into())
+impl Files for OneFile {
+    fn read(&self, path: &Path) -> io::Result<Vec<u8>> {
+        (path == INPUT).then(|| self.0.clone()).ok_or(io::ErrorKind::NotFound.into())
     }
 
     fn canonical(&self, _: &Path) -> io::Result<PathBuf> {
@@ -37,12 +44,17 @@ impl Files for NoFiles {
 
 /// Runs `work` on `bytes`, and then shows what it reported.
 fn with_input(bytes: &[u8], work: impl FnOnce(&Input, &mut Context) -> Option<()>) {
-    let mut cx = Context::default().with_files(Arc::new(NoFiles));
-    let outcome = work(&Input { name: "input".into(), path: None, bytes: bytes.into() }, &mut cx);
+    let mut cx = Context::default().with_files(Arc::new(OneFile(bytes.into())));
+    let outcome = work(&Input { name: INPUT.into(), path: None, bytes: bytes.into() }, &mut cx);
     assert!(outcome.is_some() || cx.has_errors(), "a refusal must say why");
     for format in [MessageFormat::Human, MessageFormat::Json] {
         assert!(!render::report(&cx, format, false).contains('\x1b'));
     }
+}
+
+/// Compression would take most of the time, and reads nothing.
+fn uncompressed() -> Options {
+    Options { compression: Some(Compression::None), ..Options::default() }
 }
 
 /// Compiles a spec, or a Cluster API or kops file. What comes out must decode.
@@ -70,13 +82,66 @@ pub fn decoder(bytes: &[u8]) {
 
 /// Checks a file of any kind, and imports it, also as a Terraform template.
 pub fn any_file(bytes: &[u8]) {
-    let options = Options { compression: Some(Compression::None), ..Options::default() };
+    let options = uncompressed();
     with_input(bytes, |input, cx| {
         diagnose::file(input, Kind::of(bytes), None, &options, cx);
         Some(())
     });
     for template in [Template::None, Template::Terraform] {
         with_input(bytes, |input, cx| import(input, None, template, &options, cx).map(drop));
+    }
+}
+
+/// Reads the bytes as `ucc.yaml`, as Terraform's query and as a golden file.
+pub fn project(bytes: &[u8]) {
+    static PLAN: LazyLock<Plan> = LazyLock::new(|| {
+        let spec = Input { name: "spec".into(), path: None, bytes: b"packages: [jq]".into() };
+        compile::plan(&spec, &uncompressed(), &mut Context::default()).expect("the spec is valid")
+    });
+    let path = Path::new(INPUT);
+    with_input(bytes, |_, cx| Project::load(path, &uncompressed(), cx).map(drop));
+    with_input(bytes, |_, cx| Query::read(bytes, uncompressed(), cx).map(drop));
+    let mut job = Job::of_spec(Path::new("spec"), &uncompressed());
+    job.golden = path.into();
+    with_input(bytes, |_, cx| golden::compare(&job, &PLAN, "built\n", |_| String::new(), cx));
+}
+
+/// Opens the text in the language server, and asks about several places. Each request must get a
+/// result.
+pub fn editor(bytes: &[u8]) {
+    let text = String::from_utf8_lossy(bytes);
+    let (server, client) = Connection::memory();
+    let send = |message: Message| client.sender.send(message).expect("the server's end is open");
+    let document = json!({"uri": "file:///no/such/folder/a.ucc.yaml", "text": text});
+    send(Request::new(0.into(), "initialize".into(), json!({})).into());
+    send(Notification::new("initialized".into(), json!({})).into());
+    send(
+        Notification::new("textDocument/didOpen".into(), json!({"textDocument": document})).into(),
+    );
+    let mut requests = 1;
+    // The last bytes choose the places, so that the fuzzer can move them.
+    for place in bytes.rchunks_exact(2).take(3) {
+        let line = usize::from(place[0]) % (text.lines().count() + 1);
+        let position = json!({"line": line, "character": place[1] % 64});
+        let range = json!({"start": position, "end": position});
+        let params = json!({"textDocument": document, "position": position, "range": range});
+        for method in ["completion", "hover", "definition", "codeAction", "inlayHint"] {
+            send(Request::new(requests.into(), format!("textDocument/{method}"), &params).into());
+            requests += 1;
+        }
+    }
+    drop(client.sender);
+    let settings = lsp::Settings { options: uncompressed(), files_dir: None };
+    lsp::serve(server, settings).expect("the server ends with its connection");
+    let is_result =
+        |it: &Message| serde_json::to_value(it).is_ok_and(|it| it.get("result").is_some());
+    assert_eq!(client.receiver.iter().filter(is_result).count(), requests as usize);
+}
+
+/// Reads a package repository's OpenPGP keys. What comes out must read as the same keys.
+pub fn repository_key(bytes: &[u8]) {
+    if let Ok(armored) = openpgp::armored_keys(bytes) {
+        assert_eq!(openpgp::armored_keys(armored.as_bytes()), Ok(armored));
     }
 }
 
@@ -164,8 +229,10 @@ mod tests {
     }
 
     fn through_every_parser(bytes: &[u8]) {
-        use super::{any_file, decoder, minifier, spec, substitution};
-        for parser in [spec, decoder, any_file, substitution, minifier] {
+        use super::*;
+        let parsers =
+            [spec, decoder, any_file, project, editor, repository_key, substitution, minifier];
+        for parser in parsers {
             parser(bytes);
         }
     }
