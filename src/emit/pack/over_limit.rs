@@ -38,7 +38,13 @@ pub(super) fn error(
         return error.help("this is the stub of `--offload`: shorten the URL, or raise `limit`");
     }
 
-    let weights = weights(machine, target, size, packed.is_compressed());
+    let weights = weights::with_runner(
+        machine,
+        target,
+        size,
+        packed.is_compressed(),
+        packed.has_minimal_runner,
+    );
     let heaviest = &weights[..weights.len().min(LISTED)];
     let row = |weight: &Weight| {
         format!("\n{:>9}  {} {}", grouped(weight.share), weight.kind, weight.name)

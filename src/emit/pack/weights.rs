@@ -2,11 +2,12 @@
 
 use miniz_oxide::deflate::core::{CompressorOxide, TDEFLFlush, compress_to_output};
 
+use super::fit;
 use super::forms::{self, Wrapper};
-use super::search::Search;
+use super::search::{Budget, Search};
 use crate::base::source::Span;
 use crate::emit::lower::Spelling;
-use crate::model::machine::{Action, Declared, Machine, Step, VariableValue};
+use crate::model::machine::{Action, Declared, Machine, Reporting, Step, VariableValue};
 use crate::model::target::{Compression, Target};
 
 /// What ending a deflate block early adds to it.
@@ -25,16 +26,32 @@ pub(crate) struct Weight {
     pub share: usize,
 }
 
-/// The inputs of `machine`, heaviest first, with shares that add up to `total`.
-///
-/// The overhead is what an empty machine with the same runner weighs. The rest goes to each input by
-/// what it adds to one compressed stream, so a second copy of a text weighs next to nothing.
+/// Like [`with_runner`], for a caller that does not know which runner was needed to fit `target`.
 pub(crate) fn weights(
     machine: &Machine,
     target: &Target,
     total: usize,
     compressed: bool,
 ) -> Vec<Weight> {
+    let compression = if compressed { Compression::Gzip } else { Compression::None };
+    let is_minimal = machine.has_runner()
+        && fit(machine, &Target { compression, ..*target }, Budget::FULL).has_minimal_runner;
+    with_runner(machine, target, total, compressed, is_minimal)
+}
+
+/// The inputs of `machine`, heaviest first, with shares that add up to `total`.
+///
+/// The overhead is what an empty machine with the same runner weighs. The rest goes to each input by
+/// what it adds to one compressed stream, so a second copy of a text weighs next to nothing.
+pub(super) fn with_runner(
+    machine: &Machine,
+    target: &Target,
+    total: usize,
+    compressed: bool,
+    is_minimal: bool,
+) -> Vec<Weight> {
+    let reporting = Reporting { is_minimal, ..machine.reporting.clone() };
+    let machine = &Machine { reporting, ..machine.clone() };
     let mut stream = CompressorOxide::default();
     stream.set_format_and_level(miniz_oxide::DataFormat::Raw, 4);
     let weigh = |(kind, name, span, bytes): (_, String, _, Vec<u8>)| {
@@ -54,8 +71,17 @@ pub(crate) fn weights(
     };
     let mut weights: Vec<Weight> = inputs(machine).into_iter().map(weigh).collect();
 
-    let (plain, packed) = overhead(machine, target);
-    let own = (if compressed { packed } else { plain }).min(total);
+    let bare = without_inputs(machine);
+    let plain = forms::plain(&bare, target, Spelling::Readable).len();
+    let own = match compressed {
+        // A stronger encoder may have given `total`, and has then shrunk the overhead too.
+        true => {
+            let whole = quickly_packed(machine, target).max(total) as u64;
+            (quickly_packed(&bare, target) as u64 * total as u64 / whole) as usize
+        }
+        false => plain,
+    };
+    let own = own.min(total);
     let sum = weights.iter().map(|weight| weight.share as u64).sum::<u64>().max(1);
     for weight in &mut weights {
         weight.share = (weight.share as u64 * (total - own) as u64 / sum) as usize;
@@ -104,8 +130,8 @@ fn inputs(machine: &Machine) -> Vec<(&'static str, String, Span, Vec<u8>)> {
     inputs
 }
 
-/// The plain and the compressed size of a machine that has only the runner of `machine`.
-fn overhead(machine: &Machine, target: &Target) -> (usize, usize) {
+/// A machine that has only the runner of `machine`.
+fn without_inputs(machine: &Machine) -> Machine {
     let mut steps: Vec<Step> = machine.steps.iter().flat_map(Step::and_members).cloned().collect();
     for step in &mut steps {
         step.name = "".into();
@@ -120,10 +146,14 @@ fn overhead(machine: &Machine, target: &Target) -> (usize, usize) {
     let mut reporting = machine.reporting.clone();
     reporting.on_failure.iter_mut().for_each(|command| command.value.clear());
     let declared = Declared { units: machine.declared.units.clone(), ..Declared::default() };
-    let bare = Machine { steps, reporting, declared, ..Machine::default() };
-    let plain = forms::plain(&bare, target, Spelling::Readable).len();
-    let smallest = Target { compression: Compression::Gzip, limit: None, ..*target };
-    let packed =
-        Wrapper::of(&bare, target).map(|it| Search::start(&bare, &smallest, it).best.len());
-    (plain, packed.unwrap_or(plain))
+    Machine { steps, reporting, declared, ..Machine::default() }
+}
+
+/// The size of `machine` after the quickest encoder.
+fn quickly_packed(machine: &Machine, target: &Target) -> usize {
+    let unlimited = Target { compression: Compression::Gzip, limit: None, ..*target };
+    match Wrapper::of(machine, target) {
+        Some(wrapper) => Search::start(machine, &unlimited, wrapper).best.len(),
+        None => forms::plain(machine, target, Spelling::Readable).len(),
+    }
 }
