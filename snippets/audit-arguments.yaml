@@ -5,6 +5,11 @@ vars:
   maxBackups: {type: int, description: How many old logs are kept}
   maxSize: {type: int, description: Megabytes at which the log is rotated}
 
+errors:
+  - when: kubernetes.role == 'init' and [maxAge, maxBackups, maxSize] | min < 0
+    message: the API server refuses a negative `maxAge`, `maxBackups` or `maxSize`
+    help: give 0 or more
+
 clusterConfiguration:
   apiServer:
     extraArgs:

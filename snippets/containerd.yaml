@@ -108,6 +108,26 @@ errors:
     help: move them to the parameter `mirrors`
 
 warnings:
+  # These are not errors, since containerd then pulls from the registry itself.
+  - each: mirrors
+    when: >-
+      item is mapping or item is iterable and item is not string and item | reject('string') | list
+    message: "the mirror of `${{ key }}` is not a URL or a list of URLs, so containerd will not use it"
+    help: "write it as in `{docker.io: https://mirror.example}`"
+  - each: mirrors
+    when: >-
+      item is iterable and item is not mapping and '{' not in item | tojson and
+      (([item] if item is string else item) | select('string') | join
+      | lower | trim('abcdefghijklmnopqrstuvwxyz0123456789.-_~:/[]@%+=?&$,;!*()#')
+      or '' in ([item] if item is string else item)
+      or ([item] if item is string else item) | select('string') | map('lower')
+      | reject('startingwith', 'http://') | reject('startingwith', 'https://') | join(' ') | split('://') | list | length > 1)
+    message: "a mirror of `${{ key }}` is not a URL, so containerd will not use it"
+    help: write it as in `https://mirror.example`
+  - each: mirrors
+    when: not key or key | lower | trim('abcdefghijklmnopqrstuvwxyz0123456789.-_:[]')
+    message: "`${{ key }}` in `mirrors` is not a host alone, so containerd will not find its mirror"
+    help: name the registry as in `docker.io` or `registry.example:5000`
   # containerd's `RELEASES.md` lists 2.2 and later for these.
   - when: kubernetes.series | int >= 36 and stock.containerd and (source == 'distribution' or source == 'auto' and target.os != 'debian-11')
     message: "`${{ target.os }}` has containerd ${{ stock.containerd }}, which does not support Kubernetes ${{ kubernetes.minor }}"

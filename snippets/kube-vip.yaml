@@ -6,6 +6,32 @@ vars:
   interface: {default: "", description: The network interface. The default is that of the default route}
   image: {default: "ghcr.io/kube-vip/kube-vip:v0.9.1", description: The container image}
 
+errors:
+  # A value may also be a placeholder that a step replaces, such as `${VIP}` or `__VIP__`.
+  - when: >-
+      kubernetes.role != 'worker' and '{' not in address
+      and (not address or address | lower | trim('abcdefghijklmnopqrstuvwxyz0123456789.:-,_@%${}<>')
+      or not address | trim('0123456789.')
+      and address | split('.') | select('in', range(256) | map('string') | list) | list | length != 4
+      or not address | trim('0123456789.') and address | split('.') | list | length != 4)
+    message: "`${{ address }}` is not an IP address or a host name"
+    help: write `address` as in `10.0.0.10`, without a port or a prefix length
+  - when: kubernetes.role != 'worker' and (port < 1 or port > 65535)
+    message: "${{ port }} is not a port"
+    help: give `port` a number from 1 to 65535
+  - when: kubernetes.role != 'worker' and '{' not in image and (not image or ' ' in image | trim)
+    message: "`${{ image }}` is not the name of an image"
+    help: write `image` as in `ghcr.io/kube-vip/kube-vip:v0.9.1`
+  - when: kubernetes.role != 'worker' and '{' not in interface and ' ' in interface and '"' not in interface
+    message: "`${{ interface }}` is not the name of a network interface"
+    help: write `interface` as in `eth0`, or leave it out
+
+warnings:
+  - each: [image, interface]
+    when: kubernetes.role != 'worker' and '"' in (image if item == 'image' else interface)
+    message: "the quotes in `${{ item }}` are part of the name that kube-vip gets"
+    help: give the name alone
+
 files:
   # On the first node, admin.conf has no rights until kubeadm has reached the floating address.
   - when: kubernetes.role != 'worker'
@@ -20,13 +46,13 @@ files:
         hostAliases: [{ip: 127.0.0.1, hostnames: [kubernetes]}]
         containers:
         - name: kube-vip
-          image: "${{ image }}"
+          image: "${{ image | escapejson }}"
           args: [manager]
           env:
-          - {name: address, value: "${{ address }}"}
+          - {name: address, value: "${{ address | escapejson }}"}
           - {name: port, value: "${{ port }}"}
           - {name: vip_subnet, value: "${{ 128 if ':' in address else 32 }}"}
-          - {name: vip_interface, value: "${{ interface }}"}
+          - {name: vip_interface, value: "${{ interface | escapejson }}"}
           - {name: vip_arp, value: "true"}
           - {name: vip_leaderelection, value: "true"}
           - {name: cp_enable, value: "true"}

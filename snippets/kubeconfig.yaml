@@ -3,6 +3,11 @@ supports: {kubernetes: {from: "1.22"}}
 vars:
   user: {description: A user of the spec or of the image}
 
+errors:
+  - when: kubernetes.role != 'worker' and not user
+    message: the snippet `kubeconfig` is given an empty `user`
+    help: name a user, or leave the snippet out with `when`
+
 postKubeadmCommands:
   # The user writes the file, so that no link in their home can lead root's write elsewhere.
   - name: kubeconfig

@@ -29,8 +29,15 @@ errors:
   - when: >-
       path is not startingwith('/') or '..' in path | split('/') | list
       or path | split('/') | reject('in', ['', '.']) | join('/') in ['', 'etc', 'etc/ucc', 'usr', 'var', 'var/lib', 'var/lib/ucc', 'var/log', 'var/log/ucc']
+      or path | split('/') | reject('in', ['', '.']) | join('/') is startingwith('var/lib/ucc/')
     message: "`${{ path }}` is no folder that local disks can hold"
     help: give an absolute path that is neither the system's own nor ucc's, such as `/var/lib/containerd`
+  - each: services
+    when: >-
+      item is not string or '.' not in item or item is startingwith('-')
+      or item | lower | trim('abcdefghijklmnopqrstuvwxyz0123456789:_.@-\\')
+    message: "${{ item | tojson }} in `services` is not a unit's name"
+    help: give each name in full, as in `containerd.service`
 
 files:
   - path: /etc/ucc/local-disks

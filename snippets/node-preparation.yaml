@@ -20,9 +20,15 @@ vars:
 
 errors:
   - each: firewallPorts
-    when: (item | string)[-4:] not in ['/tcp', '/udp'] or (item | string | length) < 5 or (item | string)[:-4] | trim('0123456789:')
+    when: >-
+      (item | string)[-4:] not in ['/tcp', '/udp'] or item[:-4] | trim('0123456789:')
+      or item[:-4] | split(':') | list | length > 2
+      or item[:-4] | split(':') | map('length') | reject('in', [1, 2, 3, 4, 5]) | list
+      or item[:-4] | split(':') | select('startingwith', '0') | list
+      or item[:-4] | split(':') | map('int') | max > 65535
+      or ':' in item and item[:-4] | split(':') | first | int >= item[:-4] | split(':') | list | last | int
     message: "`${{ item }}` in `firewallPorts` is not a port with its protocol"
-    help: write it as in `179/tcp` or `9000:9100/udp`
+    help: write it as in `179/tcp` or `9000:9100/udp`, with ports from 1 to 65535
 
 include:
   - {snippet: disable-swap, when: disableSwap}

@@ -6,6 +6,11 @@ vars:
   maxReboots: {type: int, default: 5, description: How many reboots to try before the step fails}
   delay: {type: int, default: 10, description: Seconds to wait for the file before each reboot}
 
+errors:
+  - when: not path
+    message: the snippet `wait-for-user-data` is given an empty `path`, which can never exist
+    help: name the file that the late user-data brings
+
 installCommands:
   # The count is kept outside the runner's state, which starts anew each time that cloud-init does.
   # The runner's unit is disabled so that it does not resume before cloud-init has read the user-data

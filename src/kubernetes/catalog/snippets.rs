@@ -6,6 +6,7 @@ const SNIPPETS: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/snippets.r
 /// The old texts of the snippets that have changed since revision 1 of the output.
 const IN_REVISION_1: &[(&str, &str)] = &[
     ("containerd", include_str!("../../../data/revision-1/containerd.yaml")),
+    ("kube-vip", include_str!("../../../data/revision-1/kube-vip.yaml")),
     ("kubernetes-binaries", include_str!("../../../data/revision-1/kubernetes-binaries.yaml")),
     ("kubernetes-deb", include_str!("../../../data/revision-1/kubernetes-deb.yaml")),
     ("kubernetes-rpm", include_str!("../../../data/revision-1/kubernetes-rpm.yaml")),

@@ -3,6 +3,7 @@
 mod boots;
 mod images;
 mod local_disks;
+mod parameters;
 pub mod repository;
 mod transaction;
 
