@@ -36,21 +36,79 @@ pub(crate) struct Command {
     pub after: Joint,
 }
 
-/// Programs that only run the rest of their command line.
-const WRAPPERS: [&str; 6] = ["sudo", "env", "exec", "nohup", "nice", "eatmydata"];
+/// A program that only runs the rest of its command line.
+struct Wrapper {
+    name: &'static str,
+    /// The letters of its short options that take a value.
+    short: &'static str,
+    /// Its long options that take a value.
+    long: &'static [&'static str],
+}
+
+const WRAPPERS: [Wrapper; 6] = [
+    Wrapper {
+        name: "sudo",
+        short: "CDRTUgprtu",
+        long: &[
+            "chdir",
+            "chroot",
+            "close-from",
+            "command-timeout",
+            "group",
+            "other-user",
+            "prompt",
+            "role",
+            "type",
+            "user",
+        ],
+    },
+    // The value of `-S` is the command itself.
+    Wrapper { name: "env", short: "Cau", long: &["argv0", "chdir", "unset"] },
+    Wrapper { name: "exec", short: "a", long: &[] },
+    Wrapper { name: "nohup", short: "", long: &[] },
+    Wrapper { name: "nice", short: "n", long: &["adjustment"] },
+    Wrapper { name: "eatmydata", short: "", long: &[] },
+];
+
+impl Wrapper {
+    fn named(word: &Word) -> Option<&'static Self> {
+        WRAPPERS.iter().find(|it| it.name == crate::base::path::name(&word.value))
+    }
+
+    /// Whether the next word is the value of `option`, as after `-u` or `-Eu`, but not `-uroot`.
+    fn takes_next(&self, option: &str) -> bool {
+        match (option.strip_prefix("--"), option.strip_prefix('-')) {
+            (Some(name), _) => self.long.contains(&name),
+            (None, Some(letters)) => {
+                letters.find(|c| self.short.contains(c)).is_some_and(|at| at + 1 == letters.len())
+            }
+            (None, None) => false,
+        }
+    }
+}
+
+fn is_option_or_assignment(word: &Word) -> bool {
+    word.value.starts_with('-') || word.value.contains('=')
+}
 
 impl Command {
-    /// The words from the program on, without a wrapper such as `sudo`.
+    /// The words from the program on, without a wrapper such as `sudo -u root`.
     pub fn call(&self) -> &[Word] {
         let mut words = &self.words[..];
-        while words
-            .first()
-            .is_some_and(|word| WRAPPERS.contains(&crate::base::path::name(&word.value)))
-        {
-            let is_own = |word: &&Word| word.value.starts_with('-') || word.value.contains('=');
-            words = &words[1 + words[1..].iter().take_while(is_own).count()..];
+        while let Some(wrapper) = words.first().and_then(Wrapper::named) {
+            words = &words[1..];
+            while let Some(own) = words.first().filter(|word| is_option_or_assignment(word)) {
+                let count = 1 + usize::from(wrapper.takes_next(&own.value));
+                words = words.get(count..).unwrap_or_default();
+            }
         }
         words
+    }
+
+    /// Whether an option of a wrapper has its value in a word of its own, as in `sudo -u ops`.
+    pub(super) fn has_wrapper_value(&self) -> bool {
+        let wrapping = &self.words[..self.words.len() - self.call().len()];
+        wrapping.iter().any(|it| Wrapper::named(it).is_none() && !is_option_or_assignment(it))
     }
 
     /// The program's name without its folder, or nothing for a bare assignment.

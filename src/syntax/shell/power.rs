@@ -33,7 +33,8 @@ pub(crate) fn is_only_a_reboot(text: &str) -> bool {
     let [only] = &commands[..] else { return false };
     let is_all = text[only.range.clone()] == *text.trim() && only.outputs.is_empty();
     let is_plain = only.operands().all(|it| ["reboot", "now"].contains(&it));
-    is_all && is_plain && only.reboots() && !only.has_flag('f')
+    // A reboot step would lose the value, such as another user, and change the fingerprint.
+    is_all && is_plain && !only.has_wrapper_value() && only.reboots() && !only.has_flag('f')
 }
 
 impl Command {
@@ -81,6 +82,24 @@ impl Command {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn the_value_of_a_wrappers_option_is_not_the_program() {
+        for wrapper in [
+            "sudo -u root",
+            "sudo -Eu root",
+            "sudo -uroot",
+            "sudo --user root --",
+            "sudo --user=root",
+            "nice -n 10 env -u A B=c",
+            "nice -10",
+            "exec -a name",
+        ] {
+            assert_eq!(certain_shutdown(&format!("{wrapper} reboot")), Some(0), "{wrapper}");
+        }
+        assert_eq!(certain_shutdown("sudo -u reboot true; sudo -u"), None);
+        assert!(is_only_a_reboot("sudo -n reboot") && !is_only_a_reboot("sudo -u root reboot"));
+    }
 
     #[test]
     fn shutdowns_are_classified_as_reboots_and_as_certain() {
