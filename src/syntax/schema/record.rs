@@ -7,13 +7,14 @@ use crate::base::context::Context;
 use crate::base::diagnostic::{Code, Diagnostic};
 use crate::syntax::yaml::{self, Node};
 
-/// Keys of cloud-config that people write by habit, each with the one that takes its place.
-const CLOUD_CONFIG_KEYS: [(&str, &str); 5] = [
-    ("runcmd", "preKubeadmCommands"),
-    ("bootcmd", "bootCommands"),
-    ("write_files", "files"),
-    ("fs_setup", "diskSetup"),
-    ("yum_repos", "packageRepositories"),
+/// Keys that people write by habit: whose each is, and the one that takes its place.
+const FOREIGN_KEYS: [(&str, &str, &str); 6] = [
+    ("runcmd", "cloud-config", "preKubeadmCommands"),
+    ("bootcmd", "cloud-config", "bootCommands"),
+    ("write_files", "cloud-config", "files"),
+    ("fs_setup", "cloud-config", "diskSetup"),
+    ("yum_repos", "cloud-config", "packageRepositories"),
+    ("mode", "Ignition", "permissions"),
 ];
 
 /// Declares a struct that is read from a map. A field is `"key" name: Type`, and its doc comment
@@ -119,7 +120,9 @@ impl<'a> Fields<'a> {
             if let Some(error) = node.as_str().and_then(|text| yaml::lookalike(text, node.span)) {
                 return cx.fail(error);
             }
-            let help = format!("write keys and values, such as `{}: ...`", keys[0]);
+            // A bare value in place of a declaration is most likely meant as its default.
+            let example = if keys.contains(&"default") { "default" } else { keys[0] };
+            let help = format!("write keys and values, such as `{example}: ...`");
             return wrong_type(node, "a map", &help, cx);
         }
         let errors_before = cx.errors();
@@ -200,9 +203,9 @@ impl<'a> Fields<'a> {
 
 fn unknown_key(key: &Text, known: &[&str]) -> Diagnostic {
     let error = Diagnostic::error(Code::UNKNOWN_KEY, key.span, format!("unknown key `{key}`"));
-    match CLOUD_CONFIG_KEYS.iter().find(|(theirs, own)| *theirs == **key && known.contains(own)) {
-        Some((_, own)) => {
-            error.help(format!("that is cloud-config's: write `{own}`")).replace(key, own)
+    match FOREIGN_KEYS.iter().find(|(theirs, _, own)| *theirs == **key && known.contains(own)) {
+        Some((_, format, own)) => {
+            error.help(format!("that is {format}'s: write `{own}`")).replace(key, own)
         }
         None => error.suggest(key, known.iter().copied()),
     }
