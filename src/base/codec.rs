@@ -24,6 +24,11 @@ pub(crate) fn unbase64(text: &[u8]) -> Option<Vec<u8>> {
     STANDARD_NO_PAD.decode(digits).ok()
 }
 
+/// Whether `text` is 32 bytes in hex digits, as a SHA-256 or an AES-256 key is written.
+pub(crate) fn is_hex_256(text: &str) -> bool {
+    text.len() == 64 && text.bytes().all(|byte| byte.is_ascii_hexdigit())
+}
+
 pub(crate) fn is_gzip(bytes: &[u8]) -> bool {
     bytes.starts_with(&[0x1f, 0x8b])
 }

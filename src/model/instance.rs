@@ -3,6 +3,7 @@
 //! From `expand` on, each is a marker in the text. A marker is one plain word to the shell, and
 //! its leading `@` makes the YAML emitter quote it, so that a numeric id stays text.
 
+use crate::syntax::jinja;
 use crate::syntax::schema::choice;
 
 choice! {
@@ -45,9 +46,24 @@ impl Fact {
     }
 }
 
-/// Whether `text` is complete only on the node, through a marker or a jinja tag.
+/// Whether `text` may be complete only on the node, through a marker or a jinja tag. To accept a
+/// value, use [`sample`]: here the tag may be unclosed, and nothing may render it.
 pub(crate) fn is_filled_in_later(text: &str) -> bool {
     text.contains(MARKER_START) || text.contains("{{")
+}
+
+/// `text` as it might be on the node, with a letter for each marker and, if cloud-init renders it,
+/// for each whole tag. `None` if the node fills nothing in.
+pub(crate) fn sample(text: &str, is_rendered: bool) -> Option<String> {
+    let (mut filled, mut copied) = (String::new(), 0);
+    for tag in jinja::tags(text).take_while(|_| is_rendered) {
+        filled += &text[copied..tag.start];
+        filled.push('x');
+        copied = tag.end;
+    }
+    filled += &text[copied..];
+    let filled = Fact::within(text).fold(filled, |text, fact| text.replace(&fact.marker(), "x"));
+    (filled != text).then_some(filled)
 }
 
 /// `text` with each marker spelt as a spec spells it.

@@ -7,7 +7,7 @@
 use std::collections::BTreeSet;
 
 use crate::base::source::Span;
-use crate::model::machine::{Machine, Purpose, Step, User};
+use crate::model::machine::{Machine, Purpose, Step, User, groups_of};
 use crate::model::target::Target;
 use crate::syntax::shell;
 
@@ -26,7 +26,7 @@ pub(super) fn adapt(machine: &mut Machine, target: &Target) -> Option<Step> {
         }
         lines.extend(commands);
     }
-    let named = super::users::groups(&machine.users);
+    let named = groups_of(&machine.users);
     machine.users.iter_mut().for_each(|user| image.choose_primary_group(user, &named));
     (!lines.is_empty()).then(|| Step::generated(Purpose::Accounts, span, lines.join("\n")))
 }

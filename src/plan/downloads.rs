@@ -1,6 +1,7 @@
 //! Files that the node fetches.
 
 use super::{content, require};
+use crate::base::codec::is_hex_256;
 use crate::base::context::Context;
 use crate::base::diagnostic::{Code, Diagnostic};
 use crate::model::machine::{Download, File, Source, Stage};
@@ -41,9 +42,8 @@ pub(super) fn download(entry: &spec::File, file: File, cx: &mut Context) -> Opti
     };
     let hex = sha256.trim().to_ascii_lowercase();
     let hex = hex.strip_prefix("sha256:").or(hex.strip_prefix("sha256-")).unwrap_or(&hex);
-    let is_hash = hex.len() == 64 && hex.bytes().all(|byte| byte.is_ascii_hexdigit());
     require(
-        is_hash,
+        is_hex_256(hex),
         sha256,
         "is not a SHA-256",
         "give the 64 hex digits that `sha256sum` prints",

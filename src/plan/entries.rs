@@ -37,9 +37,8 @@ pub(super) fn files(
         if let Some(content) = content::bytes(inline, from, entry.encoding, file.path.span, cx) {
             file.content = content;
         }
-        let is_rendered = spec.jinja.is_some_and(|jinja| jinja.value);
         let has_tags = || file.text().is_some_and(crate::syntax::jinja::has_tag);
-        file.literal = is_rendered && entry.encoding.is_some() && has_tags();
+        file.literal = spec.has_jinja() && entry.encoding.is_some() && has_tags();
         files.push(file);
     }
     (files, downloads)

@@ -3,9 +3,9 @@
 use crate::base::context::Context;
 use crate::base::diagnostic::{Code, Diagnostic};
 use crate::base::source::Span;
-use crate::model::instance;
 use crate::model::machine::{Action, File, Purpose, Step};
 use crate::model::spec::{self, Manifest, Mode, NodePath, Role, Spec};
+use crate::syntax::jinja;
 use crate::syntax::yaml::{self, Node};
 
 const FOLDER: &str = "/etc/kubernetes/ucc-manifests";
@@ -41,7 +41,7 @@ pub(super) fn add_step(spec: &Spec, files: &[File], steps: &mut Vec<Step>, cx: &
     let mut command = APPLY.to_owned();
     for (path, manifest) in manifests_with_paths(spec) {
         if let Some(file) = files.iter().find(|file| *file.path == path && !manifest.damaged) {
-            check(file, cx);
+            check(file, spec.has_jinja() && !file.literal, cx);
         }
         command += &format!(" -f {path}");
     }
@@ -54,7 +54,7 @@ pub(super) fn add_step(spec: &Spec, files: &[File], steps: &mut Vec<Step>, cx: &
     steps.push(Step { retries: 5, ..Step::generated(Purpose::Manifests, first.span, bash) });
 }
 
-fn check(file: &File, cx: &mut Context) {
+fn check(file: &File, is_rendered: bool, cx: &mut Context) {
     let refuse = |span: Span, message: String, cx: &mut Context| {
         let help = "give Kubernetes objects, each with `apiVersion`, `kind` and `metadata.name`";
         cx.report(Diagnostic::error(Code::INVALID_VALUE, span, message).help(help));
@@ -70,7 +70,8 @@ fn check(file: &File, cx: &mut Context) {
         refuse(file.path.span, "this manifest holds no object".into(), cx);
     }
     let is_list = |it: &Node| it.text_at("kind").is_some_and(|kind| kind.ends_with("List"));
-    for document in documents.into_iter().filter(|_| !instance::is_filled_in_later(text)) {
+    // A tag may render as keys. An instance value is only ever one word.
+    for document in documents.into_iter().filter(|_| !(is_rendered && jinja::has_tag(text))) {
         let name = (!is_list(document)).then_some("metadata.name");
         let mut keys = ["apiVersion", "kind"].into_iter().chain(name);
         if let Some(key) = keys.find(|key| document.text_at(key).is_none()) {

@@ -74,13 +74,21 @@ pub(crate) fn machine(
         directories: entries::directories(spec, target, cx),
         links: entries::links(spec, cx),
         units: units::units(spec, target, cx),
-        boot_commands: spec.boot_commands.iter().map(|command| command.0.clone()).collect(),
+        boot_commands: spec
+            .boot_commands
+            .iter()
+            .map(|command| command.bash(target.revision))
+            .collect(),
         boot_allows_failure: spec.stop_on_failure == Some(false) && !spec.boot_commands.is_empty(),
         steps: Vec::new(),
         parts: parts::carried(spec, target, cx),
         jinja: target::jinja(spec, target, cx),
         reporting: Reporting {
-            on_failure: spec.on_failure.iter().map(|command| command.0.clone()).collect(),
+            on_failure: spec
+                .on_failure
+                .iter()
+                .map(|command| command.bash(target.revision))
+                .collect(),
             log_to_console: spec.log_to_console == Some(true),
             ..Reporting::default()
         },
@@ -126,7 +134,9 @@ pub(crate) fn machine(
         wanted.into_iter().map(fetch_step).collect::<Vec<_>>()
     };
     late_paths.extend(downloads.iter().map(|download| download.file.path.to_string()));
-    let allow_failure = spec.stop_on_failure == Some(false);
+    let installing =
+        steps::Settings { allow_failure: false, jinja: machine.jinja, revision: target.revision };
+    let own = steps::Settings { allow_failure: spec.stop_on_failure == Some(false), ..installing };
     let script = script.map(|text| Step {
         action: Action::Run(text.span.with(text.trim_end().to_owned())),
         ..Step::new(text.span.with("install".to_owned()), "")
@@ -142,13 +152,13 @@ pub(crate) fn machine(
     schedule.add(Stage::RemoteFiles, moving_remote.into_iter().chain(fetches(Stage::RemoteFiles)));
     schedule.add(Stage::LateFiles, late_files);
     schedule.add(Stage::Accounts, users::expiry_step(spec));
-    schedule.add(Stage::Install, steps::steps(&spec.install_commands, "install", false, cx));
+    schedule.add(Stage::Install, steps::steps(&spec.install_commands, "install", installing, cx));
     schedule.add(Stage::Secrets, fetches(Stage::Secrets).into_iter().chain(bootstrap.secrets));
     schedule.add(Stage::CatalogScript, script);
-    let pre = steps::steps(&spec.pre_kubeadm_commands, "pre", allow_failure, cx);
+    let pre = steps::steps(&spec.pre_kubeadm_commands, "pre", own, cx);
     schedule.add(Stage::PreKubeadm, pre);
     schedule.add(Stage::Kubeadm, bootstrap.steps);
-    let post = steps::steps(&spec.post_kubeadm_commands, "post", allow_failure, cx);
+    let post = steps::steps(&spec.post_kubeadm_commands, "post", own, cx);
     schedule.add(Stage::PostKubeadm, post);
     transaction::join(&mut schedule, spec, target, &options.skipped_steps);
     images::pull_early(&mut schedule, &machine, bootstrap.images);

@@ -10,26 +10,35 @@ use crate::model::instance;
 use crate::model::machine::{Action, Machine, Origin, Phase, Step};
 use crate::model::spec::{self, WaitFor};
 use crate::syntax::schema::Text;
-use crate::syntax::shell;
+use crate::syntax::{jinja, shell};
 
 /// Seconds that `waitFor` waits unless it has a `timeout`: no node should hang for ever.
 const DEFAULT_WAIT: u32 = 600;
+
+/// What a step depends on, besides its own keys.
+#[derive(Clone, Copy)]
+pub(super) struct Settings {
+    /// The default of `allowFailure`.
+    pub allow_failure: bool,
+    pub jinja: bool,
+    pub revision: u32,
+}
 
 /// Plans a list of steps. One without a name is called `PREFIX-N`, counted from 1.
 pub(super) fn steps(
     entries: &[spec::Step],
     prefix: &str,
-    allow_failure: bool,
+    settings: Settings,
     cx: &mut Context,
 ) -> Vec<Step> {
-    let plan = |(index, entry)| step(entry, format!("{prefix}-{}", index + 1), allow_failure, cx);
+    let plan = |(index, entry)| step(entry, format!("{prefix}-{}", index + 1), settings, cx);
     entries.iter().enumerate().filter_map(plan).collect()
 }
 
 fn step(
     entry: &spec::Step,
     default_name: String,
-    allow_failure: bool,
+    settings: Settings,
     cx: &mut Context,
 ) -> Option<Step> {
     let keys = &entry.0;
@@ -43,8 +52,8 @@ fn step(
     let background = keys.background == Some(true);
     let action = match (&keys.run, &keys.wait_for, &keys.parallel, keys.reboot) {
         (Some(command), None, None, None) => Action::Run(match &entry.1.prepare {
-            Some(start) => command.0.clone().map(|text| format!("{start}{text}")),
-            None => command.0.clone(),
+            Some(start) => command.bash(settings.revision).map(|text| format!("{start}{text}")),
+            None => command.bash(settings.revision),
         }),
         (
             None,
@@ -60,9 +69,9 @@ fn step(
         }
         (None, Some(wait), None, None) => {
             timeout = if keys.timeout.is_none() { Some(DEFAULT_WAIT) } else { timeout };
-            Action::Run(wait_for(wait, cx)?.into())
+            Action::Run(wait_for(wait, settings.jinja, cx)?.into())
         }
-        (None, None, Some(members), None) => parallel(&members.0, &name, cx)?,
+        (None, None, Some(members), None) => parallel(&members.0, &name, settings, cx)?,
         // `reboot: ${{ needed }}` may well be false.
         (None, None, None, Some(reboot)) if !reboot.value => return None,
         (None, None, None, Some(_)) if keys.retries.is_some() || keys.timeout.is_some() => {
@@ -83,7 +92,8 @@ fn step(
     };
     Some(Step {
         name: keys.span.with(name),
-        allow_failure: keys.allow_failure.unwrap_or(allow_failure) && action != Action::Reboot,
+        allow_failure: keys.allow_failure.unwrap_or(settings.allow_failure)
+            && action != Action::Reboot,
         action,
         retries: keys.retries.unwrap_or(0),
         timeout,
@@ -93,8 +103,14 @@ fn step(
     })
 }
 
-fn parallel(members: &[spec::Step], name: &str, cx: &mut Context) -> Option<Action> {
-    let (plain, others): (Vec<_>, Vec<_>) = steps(members, name, false, cx)
+fn parallel(
+    members: &[spec::Step],
+    name: &str,
+    settings: Settings,
+    cx: &mut Context,
+) -> Option<Action> {
+    let settings = Settings { allow_failure: false, ..settings };
+    let (plain, others): (Vec<_>, Vec<_>) = steps(members, name, settings, cx)
         .into_iter()
         .partition(|it| it.text().is_some() && !it.background);
     for member in others {
@@ -111,7 +127,7 @@ fn parallel(members: &[spec::Step], name: &str, cx: &mut Context) -> Option<Acti
     (!plain.is_empty()).then_some(Action::Parallel(plain))
 }
 
-fn wait_for(wait: &WaitFor, cx: &mut Context) -> Option<String> {
+fn wait_for(wait: &WaitFor, jinja: bool, cx: &mut Context) -> Option<String> {
     let test = match (&wait.path, &wait.unit, &wait.tcp, &wait.step) {
         (Some(path), None, None, None) => format!("[ -e {} ]", shell::quote(&path.0)),
         (None, Some(unit), None, None) => {
@@ -119,9 +135,12 @@ fn wait_for(wait: &WaitFor, cx: &mut Context) -> Option<String> {
             let full =
                 if unit.contains('.') { unit.to_string() } else { format!("{unit}.service") };
             units::require_name(&unit.span.with(full.clone()), cx);
-            shell::command(["systemctl", "-q", "is-active", &full])
+            let end_of_options = full.starts_with('-').then_some("--");
+            shell::command(
+                ["systemctl", "-q", "is-active"].into_iter().chain(end_of_options).chain([&*full]),
+            )
         }
-        (None, None, Some(address), None) => connects(address, cx)?,
+        (None, None, Some(address), None) => connects(address, jinja, cx)?,
         _ if wait.damaged => return None,
         _ => {
             let message = "`waitFor` has exactly one of `path`, `unit`, `tcp` and `step`";
@@ -133,14 +152,25 @@ fn wait_for(wait: &WaitFor, cx: &mut Context) -> Option<String> {
 }
 
 /// The command that tests whether `address`, which is `host:port`, accepts connections.
-fn connects(address: &Text, cx: &mut Context) -> Option<String> {
+fn connects(address: &Text, jinja: bool, cx: &mut Context) -> Option<String> {
     let (host, port) = address.rsplit_once(':').unwrap_or_default();
     let host = host.trim_start_matches('[').trim_end_matches(']');
-    let is_host =
-        is_word(host, "._:@-") || host.starts_with("{{") && instance::is_filled_in_later(host);
-    let is_valid = is_host && port.parse::<NonZeroU16>().is_ok();
-    require(is_valid, address, "is not `host:port`", "write it as in `10.0.0.10:6443`", cx)
-        .then(|| shell::connects(host, port))
+    let sample = instance::sample(host, jinja);
+    let is_host = is_word(sample.as_deref().unwrap_or(host), "._:@-");
+    // What follows a tag may still give a host, as `$DOMAIN` does.
+    let starts_with_tag = jinja && jinja::tags(host).next().is_some_and(|tag| tag.start == 0);
+    let is_valid = (is_host || starts_with_tag) && port.parse::<NonZeroU16>().is_ok();
+    let help = match jinja::has_tag(address) {
+        true => "write it as in `{{ ds.meta_data.local_ipv4 }}:6443`, and set `jinja: true`",
+        false => "write it as in `10.0.0.10:6443`",
+    };
+    require(is_valid, address, "is not `host:port`", help, cx).then_some(())?;
+    if !is_host {
+        let message = "bash will read the text beside this tag as code";
+        let warning = Diagnostic::warning(Code::INVALID_VALUE, address.span, message);
+        cx.report(warning.help("outside tags, use only letters, digits, `.`, `-` and `:`"));
+    }
+    Some(shell::connects(host, port))
 }
 
 /// Drops final line breaks, which mean nothing to bash and which no format preserves. Under
@@ -155,8 +185,7 @@ pub(super) fn finish(step: &mut Step, jinja: bool) {
 
 pub(super) fn finish_text(text: &mut Text, jinja: bool) {
     let trimmed = text.trim_end_matches('\n');
-    text.value =
-        if jinja { crate::syntax::jinja::with_own_quotes(trimmed) } else { trimmed.into() };
+    text.value = if jinja { jinja::with_own_quotes(trimmed) } else { trimmed.into() };
 }
 
 /// Each line of each secret in `steps`. The longest come first, since one may hold another.

@@ -11,6 +11,9 @@ use crate::model::target::Target;
 use crate::syntax::schema::Text;
 
 const LONGEST_NAME: usize = 255;
+/// The root file system and the root slice, which are always active. `systemctl` would read these
+/// names as options, and no other may start with `-`.
+const ROOT_UNITS: [&str; 2] = ["-.mount", "-.slice"];
 
 pub(super) fn units(spec: &Spec, target: &Target, cx: &mut Context) -> Vec<Unit> {
     let mut units: Vec<Unit> = Vec::new();
@@ -44,6 +47,9 @@ fn extends(first: &Unit, again: &Unit, cx: &Context) -> bool {
 
 /// Reports `name` unless it is a valid unit name.
 pub(super) fn require_name(name: &Text, cx: &mut Context) {
+    if ROOT_UNITS.contains(&name.as_str()) {
+        return;
+    }
     let (stem, suffix) = name.rsplit_once('.').unwrap_or((name, ""));
     let has_valid_stem = is_word(stem, r":_.\@-") && name.len() <= LONGEST_NAME;
     let help = match has_valid_stem {
@@ -61,6 +67,11 @@ pub(super) fn require_name(name: &Text, cx: &mut Context) {
 
 fn unit(entry: &spec::Unit, target: &Target, cx: &mut Context) -> Unit {
     require_name(&entry.name, cx);
+    let has_state = entry.enabled.is_some() || entry.mask.is_some();
+    if has_state && ROOT_UNITS.contains(&entry.name.as_str()) {
+        let help = "remove `enabled` and `mask`: it takes only content and drop-ins";
+        require(false, &entry.name, "is always active", help, cx);
+    }
     let (inline, from) = (entry.content.as_ref(), entry.content_from.as_ref());
     let has_content = inline.is_some() || from.is_some();
     let mask = entry.mask.filter(|mask| mask.value);

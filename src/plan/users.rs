@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::{content, duplicate_name, is_word, require};
 use crate::base::context::Context;
 use crate::base::diagnostic::{Code, Diagnostic};
-use crate::model::machine::{Purpose, Step, User};
+use crate::model::machine::{Purpose, Step, User, groups_of};
 use crate::model::spec::{self, Spec};
 use crate::model::target::Target;
 use crate::syntax::schema::Text;
@@ -36,16 +36,11 @@ pub(super) fn users(spec: &Spec, target: &Target, cx: &mut Context) -> Vec<User>
     }
     // Groups are created first, and `useradd` fails if the user's own group exists already. From
     // revision 2 on, `accounts` handles this.
-    let groups = groups(&users);
+    let groups = groups_of(&users);
     for user in users.iter_mut().filter(|user| groups.contains(&*user.name)) {
         user.primary_group.get_or_insert_with(|| user.name.to_string());
     }
     users
-}
-
-/// Every group that one of `users` is in.
-pub(super) fn groups(users: &[User]) -> BTreeSet<String> {
-    users.iter().flat_map(|user| user.groups.iter().chain(&user.primary_group)).cloned().collect()
 }
 
 fn user(entry: &spec::User, cx: &mut Context) -> User {

@@ -1,7 +1,5 @@
 //! Files and units for the features that cloud-init has keys for and the other formats lack.
 
-use std::collections::BTreeSet;
-
 use super::{BOOT_LOOP, runner};
 use crate::model::machine::{BOOT_UNIT, File, Machine, SUDOERS_PATH, Unit, User};
 use crate::model::target::Target;
@@ -65,12 +63,6 @@ pub(super) fn oneshot(name: &str, order: &str, script: &str, settings: &str) -> 
         content: Some(content.into()),
         ..Unit::default()
     }
-}
-
-/// Every group that one of `users` is in.
-pub(super) fn groups(users: &[User]) -> BTreeSet<&str> {
-    let named = users.iter().flat_map(|user| user.groups.iter().chain(&user.primary_group));
-    named.map(String::as_str).collect()
 }
 
 /// Which of the default user's `names` have to be removed from `machine`.

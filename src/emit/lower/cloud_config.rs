@@ -173,7 +173,7 @@ fn delivery(file: &File, machine: &Machine, can_defer: bool) -> (File, bool, Vec
     let parent = path::ancestors(&file.path).next().unwrap_or("/etc");
     let has_parent = STANDARD_FOLDERS.contains(&parent)
         || machine.users.iter().any(|user| user.home() == parent && !user.system);
-    let is_id = |name: &str| name.bytes().all(|byte| byte.is_ascii_digit());
+    let is_id = |name: &str| name.parse::<u32>().is_ok();
     let is_by_name = !is_id(&file.owner.user) && !is_id(&file.owner.group);
     let (mut written, mut commands) = (file.clone(), Vec::new());
     if !(file.owner.is_root() || can_defer && has_parent && is_by_name) {

@@ -7,7 +7,7 @@ use super::runner::STATUS_PATH;
 use super::{Spelling, agentless, setup_check, without_defaults};
 use crate::base::{codec, path};
 use crate::model::machine::{
-    Directory, FILE_MODE, File, Link, Machine, Owner, SETUP_UNIT, Unit, User,
+    Directory, FILE_MODE, File, Link, Machine, Owner, SETUP_UNIT, Unit, User, groups_of,
 };
 use crate::model::setup::{self, SPECIAL_BITS};
 use crate::model::target::{Family, Format, Target};
@@ -46,7 +46,7 @@ pub(crate) fn config(machine: &Machine, target: &Target, spelling: Spelling) -> 
     let mut users: Vec<Json> = machine.users.iter().map(user).collect();
     let removed = agentless::removed_users(&machine, &target.default_users());
     users.extend(removed.iter().map(|name| json!({"name": name, "shouldExist": false})));
-    let mut groups = agentless::groups(&machine.users);
+    let mut groups = groups_of(&machine.users);
     groups.retain(|group| !target.os.has_group(group));
     let fragments = machine.parts.iter().map(|part| File::new("", part.content.as_bytes()));
     let fragments = fragments.map(|fragment| json!({"source": data_url(&fragment, spelling)}));

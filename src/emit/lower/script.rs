@@ -5,7 +5,9 @@ use super::agentless;
 use super::runner::{SCRIPT_PATH, STATUS_PATH};
 use super::setup_check::ERRORS_PATH;
 use crate::base::codec;
-use crate::model::machine::{BOOT_UNIT, File, Machine, UNIT_FOLDER, Unit, User, runner_unit};
+use crate::model::machine::{
+    BOOT_UNIT, File, Machine, UNIT_FOLDER, Unit, User, groups_of, runner_unit,
+};
 use crate::model::setup;
 use crate::model::target::{Format, Target};
 use crate::syntax::shell;
@@ -90,7 +92,7 @@ impl Setup<'_> {
 
     pub fn calls(&self, machine: &Machine, runner: Option<&str>) -> Vec<String> {
         let line = |command: String| command + "\n";
-        let groups = agentless::groups(&machine.users);
+        let groups = groups_of(&machine.users);
         let mut calls: Vec<_> = groups.iter().map(|it| format!("groupadd -f {it}\n")).collect();
         for name in agentless::removed_users(machine, &self.default_users) {
             calls.push(format!("if id {name} &>/dev/null; then userdel -f {name}; fi\n"));

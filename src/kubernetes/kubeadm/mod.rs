@@ -196,6 +196,11 @@ fn kubelet_patch(
                 .help("remove `patches.directory`, or give an absolute path without variables"),
         );
     }
+    if folder.split('/').any(|name| name == "..") {
+        let message = format!("`{folder}` holds `..`, so the patch's path cannot be checked");
+        let warning = Diagnostic::warning(Code::INVALID_PATH, folder.span, message);
+        cx.report(warning.help("write the path that it leads to"));
+    }
     let path = crate::base::path::tidy(&format!("{folder}/kubeletconfiguration-ucc.yaml"));
     Some(File::new(span.with(path), write(&config.kubelet, jinja)).with_mode(PRIVATE_MODE))
 }

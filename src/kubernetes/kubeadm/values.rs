@@ -4,6 +4,7 @@ use std::net::{IpAddr, Ipv6Addr};
 
 use ipnet::IpNet;
 
+use crate::base::codec::is_hex_256;
 use crate::base::context::Context;
 use crate::base::diagnostic::{Code, Diagnostic};
 use crate::kubernetes::secrets;
@@ -13,13 +14,12 @@ use crate::syntax::schema::{self, FromYaml};
 use crate::syntax::yaml::Node;
 
 pub(crate) const API_PORT: u16 = 6443;
-const SHA256_DIGITS: usize = 64;
 
 /// Whether `text` is completed on the node: by the runner, by cloud-init, or by a step that edits
 /// the file.
 pub(super) fn is_late(text: &str, jinja: bool) -> bool {
     let is_unrendered = !jinja && text.contains("{{");
-    text.contains("${") || instance::is_filled_in_later(text) && !is_unrendered
+    text.contains("${") || instance::sample(text, jinja).is_some() && !is_unrendered
 }
 
 /// Reads a scalar in the syntax `name`, and gives it the type that kubeadm wants.
@@ -48,7 +48,7 @@ pub(super) fn read(node: &Node, name: &str, jinja: bool, cx: &mut Context) -> Op
         }
         "certificateKey" => {
             let help = "write 64 hex digits, as `kubeadm certs certificate-key` prints them";
-            secret(node, "a certificate key", help, is_digest, cx)?
+            secret(node, "a certificate key", help, is_hex_256, cx)?
         }
         _ => {
             let (expected, help, parse) = syntax(name);
@@ -99,7 +99,7 @@ pub(super) fn syntax(name: &str) -> (&'static str, &'static str, Parser) {
             "write `sha256:` and 64 hex digits, or give the certificate as `kubernetes.caCert`",
             |text| {
                 let text = text.to_ascii_lowercase();
-                is_digest(text.strip_prefix("sha256:")?).then_some(text)
+                is_hex_256(text.strip_prefix("sha256:")?).then_some(text)
             },
         ),
         "name" => ("a host name or an address", "write it as in `api.example.com`", |text| {
@@ -128,10 +128,6 @@ pub(super) fn syntax(name: &str) -> (&'static str, &'static str, Parser) {
         ),
         _ => unreachable!("the built-in field lists name the unknown syntax `{name}`"),
     }
-}
-
-fn is_digest(text: &str) -> bool {
-    text.len() == SHA256_DIGITS && text.bytes().all(|byte| byte.is_ascii_hexdigit())
 }
 
 pub(super) fn is_label(text: &str) -> bool {

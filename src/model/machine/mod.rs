@@ -6,6 +6,7 @@
 
 mod steps;
 
+use std::collections::BTreeSet;
 use std::fmt;
 
 pub(crate) use steps::{Action, Origin, Purpose, Stage, Step, VariableValue};
@@ -152,6 +153,11 @@ impl User {
     }
 }
 
+/// Every group that one of `users` is in.
+pub(crate) fn groups_of(users: &[User]) -> BTreeSet<String> {
+    users.iter().flat_map(|user| user.groups.iter().chain(&user.primary_group)).cloned().collect()
+}
+
 /// Names, or ids as digits.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Owner {
@@ -252,8 +258,9 @@ impl Unit {
     /// Whether, once it is enabled, a boot starts it and systemd records how that went. A template
     /// never runs, some kinds run nothing, and some units run only at shutdown.
     pub fn runs_at_boot(&self) -> bool {
-        ["@.", ".target", ".slice", ".device"].iter().all(|it| !self.name.contains(it))
-            && !self.is_for_shutdown()
+        let (stem, kind) = self.name.rsplit_once('.').unwrap_or_default();
+        let is_template = stem.split_once('@').is_some_and(|(_, instance)| instance.is_empty());
+        !is_template && !["target", "slice", "device"].contains(&kind) && !self.is_for_shutdown()
     }
 
     pub fn is_for_shutdown(&self) -> bool {

@@ -12,9 +12,20 @@ use crate::syntax::schema::{FromYaml, Named, Text, forms, record};
 use crate::syntax::shell;
 use crate::syntax::yaml::{Node, Value};
 
-/// Bash text. A list of words has been quoted into one command.
+/// Bash text, and whether it is a list of words that has been quoted into one command.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Command(pub Text);
+pub(crate) struct Command(pub Text, bool);
+
+impl Command {
+    /// The text that the node runs, in this revision of the output.
+    pub fn bash(&self, revision: u32) -> Text {
+        let Self(text, is_list) = self;
+        match *is_list && revision > 1 {
+            true => text.span.with(shell::without_keyword(text)),
+            false => text.clone(),
+        }
+    }
+}
 
 impl FromYaml for Command {
     fn read(node: &Node, cx: &mut Context) -> Option<Self> {
@@ -38,7 +49,7 @@ impl FromYaml for Command {
             let error = Diagnostic::error(Code::INVALID_VALUE, node.span, "a command holds a NUL");
             return cx.fail(error.help("let `printf '\\0'` write that byte"));
         }
-        Some(Self(node.span.with(text)))
+        Some(Self(node.span.with(text), node.as_list().is_some()))
     }
 
     fn schema() -> Json {
@@ -139,9 +150,9 @@ impl FromYaml for VariableValue {
 pub(crate) struct Step(pub StepKeys, pub Transaction);
 
 impl Step {
-    /// The step that runs `text` and has no options.
-    pub fn running(text: Text) -> Self {
-        let keys = StepKeys { span: text.span, run: Some(Command(text)), ..StepKeys::default() };
+    /// The step that runs `command` and has no options.
+    fn running(command: Command) -> Self {
+        let keys = StepKeys { span: command.0.span, run: Some(command), ..StepKeys::default() };
         Self(keys, Transaction::default())
     }
 }
@@ -159,7 +170,7 @@ impl FromYaml for Step {
         if node.entries().iter().any(|entry| is_step_key(&entry.key)) {
             return Some(Self(StepKeys::read(node, cx)?, Transaction::default()));
         }
-        Command::read(node, cx).map(|command| Self::running(command.0))
+        Command::read(node, cx).map(Self::running)
     }
 
     fn schema() -> Json {

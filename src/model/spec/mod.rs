@@ -150,3 +150,10 @@ impl FromYaml for SystemName {
         json!({"anyOf": [{"enum": System::names()}, {"type": "string"}]})
     }
 }
+
+impl Spec {
+    /// Whether it asks cloud-init to render `{{ }}`.
+    pub fn has_jinja(&self) -> bool {
+        self.jinja.is_some_and(|jinja| jinja.value)
+    }
+}

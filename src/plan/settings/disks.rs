@@ -35,6 +35,11 @@ const PARTITION_TYPES: &[(&str, &str, &str)] = &[
     ("ntfs", "EBD0A0A2-B9E5-4433-87C0-68B6B72699C7", "07"),
 ];
 
+/// How many partitions an MBR table holds, apart from those inside an extended one.
+const PRIMARY_PARTITIONS: usize = 4;
+/// sfdisk's codes for an extended partition, without a leading zero.
+const EXTENDED_TYPES: [&str; 4] = ["5", "f", "85", "e"];
+
 pub(super) fn disks(spec: &Spec, cx: &mut Context) -> Option<Step> {
     let setup = spec.disk_setup.as_ref()?;
     let mut lines: Vec<String> =
@@ -62,6 +67,9 @@ fn partition(entry: &Partition, cx: &mut Context) -> Option<String> {
         let error = Diagnostic::error(Code::INVALID_VALUE, entry.span, message);
         return cx.fail(error.help("give shares of at least 1 that add up to at most 100"));
     }
+    if is_mbr {
+        check_fits_mbr(entry, cx);
+    }
     let mut table = vec![format!("'label: {}'", if is_mbr { "dos" } else { "gpt" })];
     for (index, share) in entry.disk_layout.iter().enumerate() {
         let kind =
@@ -80,6 +88,19 @@ fn partition(entry: &Partition, cx: &mut Context) -> Option<String> {
         Some(true) => format!("await {device}\n{create}"),
         _ => format!("await {device}\nprobe {device}\n[ \"$_found\" ] || {create}"),
     })
+}
+
+/// Only a warning, since the step leaves a disk alone that is partitioned already.
+fn check_fits_mbr(entry: &Partition, cx: &mut Context) {
+    let primaries = entry.disk_layout.iter().take(PRIMARY_PARTITIONS);
+    let has_extended = primaries
+        .filter_map(|share| share.partition_type.as_ref())
+        .any(|kind| EXTENDED_TYPES.contains(&kind.to_ascii_lowercase().trim_start_matches('0')));
+    if let Some(fifth) = entry.disk_layout.get(PRIMARY_PARTITIONS).filter(|_| !has_extended) {
+        let message = "an MBR table holds four partitions, so this one cannot be made";
+        let warning = Diagnostic::warning(Code::INVALID_VALUE, fifth.span, message);
+        cx.report(warning.help("use `tableType: gpt`"));
+    }
 }
 
 fn partition_type<'a>(kind: &'a Text, is_mbr: bool, cx: &mut Context) -> &'a str {

@@ -64,9 +64,10 @@ fn checked_fields(mount: &Mount, spec: &Spec, cx: &mut Context) -> [String; 6] {
         && require(supplied.starts_with('/'), supplied, "is not a mount point", help, cx)
     {
         fields[1] = path::tidy(supplied);
-        let hides = fields[1] == "/"
-            || path::is_within(OWN_FOLDER, &fields[1])
-            || path::is_within(&fields[1], OWN_FOLDER);
+        let resolved = without_parents(&fields[1]);
+        let hides = [&fields[1], &resolved]
+            .iter()
+            .any(|point| path::is_within(OWN_FOLDER, point) || path::is_within(point, OWN_FOLDER));
         let error = format!("would hide the steps and their state in {OWN_FOLDER}");
         require(
             !hides,
@@ -75,8 +76,25 @@ fn checked_fields(mount: &Mount, spec: &Spec, cx: &mut Context) -> [String; 6] {
             "mount a folder beside it, such as `/var/lib/containerd`",
             cx,
         );
+        if !hides && resolved != fields[1] {
+            let message = format!("`{supplied}` holds `..`, so files below it miss the mount");
+            let warning = Diagnostic::warning(Code::INVALID_PATH, supplied.span, message);
+            cx.report(warning.help("write the path that it leads to"));
+        }
     }
     fields
+}
+
+/// Where the tidy path `point` leads, if no link is on the way.
+fn without_parents(point: &str) -> String {
+    let mut names = Vec::new();
+    for name in point.split('/') {
+        match name {
+            ".." => _ = names.pop(),
+            _ => names.push(name),
+        }
+    }
+    path::tidy(&names.join("/"))
 }
 
 /// The step mounts in the spec's order, and skips a folder that is a mount point already.

@@ -22,7 +22,14 @@ pub(super) fn hostname(spec: &Spec, cx: &mut Context) -> Option<Step> {
     let name = spec.hostname.as_ref()?;
     let is_valid = is_word(name, ".-") && name.len() <= LONGEST_HOSTNAME;
     let help = "use up to 64 letters, digits, `-` and `.`";
-    require(is_valid || instance::is_filled_in_later(name), name, "is not a host name", help, cx);
+    if !instance::is_filled_in_later(name) {
+        require(is_valid, name, "is not a host name", help, cx);
+    } else if !instance::sample(name, spec.has_jinja()).is_some_and(|it| is_word(&it, ".-")) {
+        // Only a warning, since `hostnamectl` drops the characters that a host name cannot have.
+        let message = format!("`{}` will not be a host name", instance::as_expressions(name));
+        let help = format!("{help}; a `{{{{ }}}}` tag must be closed, and needs `jinja: true`");
+        cx.report(Diagnostic::warning(Code::INVALID_VALUE, name.span, message).help(help));
+    }
     Some(step(
         Purpose::Hostname,
         name.span,

@@ -11,7 +11,7 @@ use super::{Command, Gap, Joint, Quoting, Scanner, Stop, SyntaxError, Word};
 const REDIRECTIONS: [&str; 12] =
     ["<<<", "<<-", "&>>", "<<", ">>", "&>", "<&", ">&", "<>", ">|", "<", ">"];
 const OPERATORS: [&str; 12] = [";;&", ";;", ";&", "&&", "||", "|&", "\n", ";", "&", "|", "(", ")"];
-const RESERVED: [&str; 18] = [
+pub(super) const RESERVED: [&str; 18] = [
     "if", "then", "elif", "else", "fi", "while", "until", "for", "select", "do", "done", "case",
     "esac", "{", "}", "!", "function", "in",
 ];

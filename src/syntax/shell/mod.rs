@@ -18,7 +18,9 @@ pub(crate) use call::{Call, call_at, calls, split};
 pub(crate) use command::{Command, Joint, Word};
 pub(crate) use power::{certain_shutdown, is_only_a_reboot};
 pub(crate) use shebang::{interpreter, is_script, is_shell};
-pub(crate) use write::{command, connects, here_document, is_plain_word, quote, words};
+pub(crate) use write::{
+    command, connects, here_document, is_plain_word, quote, without_keyword, words,
+};
 
 /// The most levels of nested constructs. Scanning stops at a deeper one, without a syntax error.
 const NESTING: usize = 32;

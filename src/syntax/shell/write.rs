@@ -2,6 +2,8 @@
 
 use std::fmt::Display;
 
+use super::lists::RESERVED;
+
 /// Whether `word` has no character that needs quoting. As the first word of a command, it may still
 /// be an assignment or a reserved word.
 pub(crate) fn is_plain_word(word: &str) -> bool {
@@ -21,7 +23,7 @@ pub(crate) fn words(words: impl IntoIterator<Item = impl AsRef<str>>) -> String 
     words.into_iter().map(|word| quote(word.as_ref())).collect::<Vec<_>>().join(" ")
 }
 
-/// The command that runs exactly `words`.
+/// The command that runs `words`. If the first may be a reserved word, see [`without_keyword`].
 pub(crate) fn command(words: impl IntoIterator<Item = impl AsRef<str>>) -> String {
     let mut words: Vec<String> = words.into_iter().map(|word| quote(word.as_ref())).collect();
     // Unquoted, a first word such as `a=b` would be an assignment.
@@ -30,6 +32,23 @@ pub(crate) fn command(words: impl IntoIterator<Item = impl AsRef<str>>) -> Strin
         *first = format!("'{first}'");
     }
     words.join(" ")
+}
+
+/// `line`, which [`command`] wrote, with its first word quoted if bash would take it for a keyword
+/// and so not run the command. `time` and `coproc` do run it, and a node may lack /usr/bin/time, so
+/// `time` is quoted only before an option that the keyword lacks.
+pub(crate) fn without_keyword(line: &str) -> String {
+    let (first, rest) = line.split_at(line.find(' ').unwrap_or(line.len()));
+    let needs_quotes = match first {
+        "time" => {
+            let mut words = rest.split(' ').skip(1).skip_while(|word| *word == "-p");
+            words
+                .next()
+                .is_some_and(|it| it != "--" && it.trim_start_matches('\'').starts_with('-'))
+        }
+        _ => RESERVED.contains(&first),
+    };
+    if needs_quotes { format!("'{first}'{rest}") } else { line.to_owned() }
 }
 
 /// A here-document that feeds `text` and one more line break to a command, with no expansion.

@@ -7,6 +7,7 @@ mod guides;
 mod includes;
 mod limits;
 mod manual;
+mod odd_values;
 mod packing;
 mod parts;
 pub mod pinned;
