@@ -14,6 +14,7 @@ mod disk;
 mod metadata;
 mod network;
 mod payload;
+mod progress;
 mod qemu;
 mod seed;
 mod terminal;
@@ -22,8 +23,8 @@ mod watch;
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
+pub(crate) use progress::StepTime;
 pub(crate) use qemu::Architecture;
-pub(crate) use watch::StepTime;
 
 use self::agent::{Agent, Answer};
 use self::disk::Image;

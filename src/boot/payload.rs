@@ -1,5 +1,6 @@
 //! The bytes that the guest gets, and the machine that they stand for.
 
+use super::progress::SETUP;
 use super::{Request, cannot_boot};
 use crate::base::context::Context;
 use crate::base::diagnostic::{Code, Diagnostic};
@@ -7,7 +8,7 @@ use crate::base::source::{Input, Span};
 use crate::consumer::content_type::EKS_NODE;
 use crate::emit::pack;
 use crate::frontend::detect::Kind;
-use crate::model::machine::{Machine, Purpose, Step};
+use crate::model::machine::{Action, Machine, Purpose, Step};
 use crate::model::options::Options;
 use crate::model::target::{Format, System};
 use crate::{compile, inspect, load};
@@ -63,20 +64,7 @@ impl Payload {
         }
         let options = Options { skipped_steps: skipped.to_vec(), ..options.clone() };
         let compile::Plan { mut machine, target, .. } = compile::plan(input, &options, cx)?;
-        for name in skipped.iter().filter(|name| machine.steps.iter().all(|it| *it.name != **name))
-        {
-            let error = Diagnostic::error(
-                Code::INVALID_VALUE,
-                Span::NONE,
-                format!("there is no step `{name}`"),
-            );
-            cx.report(error.suggest(name, machine.steps.iter().map(|step| step.name.as_str())));
-        }
-        let is_named = |name: &str| skipped.iter().any(|it| it == name);
-        let waits_for_kubeadm = |step: &Step| {
-            step.is_for(Purpose::WaitForEndpoint) && is_named(Purpose::Kubeadm.name())
-        };
-        machine.steps.retain(|step| !is_named(&step.name) && !waits_for_kubeadm(step));
+        skip(&mut machine.steps, skipped, cx);
         let bytes = pack::pack(&machine, &target, None, cx).filter(|_| !cx.has_errors())?.bytes;
         Some(Self { bytes, format: target.format, machine, is_own: true, os: target.os })
     }
@@ -105,6 +93,31 @@ impl Payload {
     pub fn has_runner(&self) -> bool {
         self.is_own && self.machine.has_runner()
     }
+}
+
+/// Removes the steps, and the members of parallel steps, that have one of `names`.
+fn skip(steps: &mut Vec<Step>, names: &[String], cx: &mut Context) {
+    let known = || steps.iter().flat_map(Step::and_members).map(|step| step.name.as_str());
+    for name in names.iter().filter(|name| known().all(|it| it != *name)) {
+        let error = |message: String| Diagnostic::error(Code::INVALID_VALUE, Span::NONE, message);
+        cx.report(match name.as_str() {
+            SETUP => error(format!("the step `{name}` cannot be skipped"))
+                .help("it is the runner's own check of the machine; leave this `--skip` out"),
+            _ => error(format!("there is no step `{name}`")).suggest(name, known()),
+        });
+    }
+    let is_named = |name: &str| names.iter().any(|it| it == name);
+    steps.retain_mut(|step| {
+        if let Action::Parallel(members) = &mut step.action {
+            members.retain(|member| !is_named(&member.name));
+            if members.is_empty() {
+                return false;
+            }
+        }
+        let waits_for_kubeadm =
+            step.is_for(Purpose::WaitForEndpoint) && is_named(Purpose::Kubeadm.name());
+        !is_named(&step.name) && !waits_for_kubeadm
+    });
 }
 
 /// Where `machine` is told to join a cluster, if it is.

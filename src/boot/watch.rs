@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use super::agent::Agent;
 use super::payload::Payload;
+use super::progress::{IN_BACKGROUND, Progress};
 use super::{Outcome, Say, failed};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::diagnostic::mask::Secrets;
@@ -17,15 +18,6 @@ const OUTPUT_LINES: usize = 20;
 const LOG_CHUNK: usize = 1 << 20;
 /// How many more times the log is read, at most, once the boot has ended.
 const LAST_POLLS: usize = 5;
-const SECONDS_A_DAY: u32 = 24 * 60 * 60;
-/// What follows `running NAME` in the log when a background step starts, and when it is awaited.
-const BACKGROUND_SUFFIXES: [&str; 2] = [" in the background", " to its end"];
-
-pub(crate) struct StepTime {
-    pub name: String,
-    /// By the guest's clock. A step that did not end has none.
-    pub seconds: Option<u32>,
-}
 
 /// What the guest says of itself.
 struct State {
@@ -42,7 +34,8 @@ pub(super) fn follow(
     secrets: &Secrets,
 ) -> Result<(), Diagnostic> {
     let say = |line: &str| say(&printable(&secrets.mask(line)));
-    let (mut log, mut progress, mut boots) = (Vec::new(), Progress::default(), 0);
+    let mut progress = Progress::new(&payload.machine.steps, &mut outcome.steps, &say);
+    let (mut log, mut boots) = (Vec::new(), 0);
     let mut polls_after_end = 0;
     let pause = Duration::from_millis(if agent.vm.is_emulated { 2000 } else { 300 });
     let status = loop {
@@ -51,7 +44,7 @@ pub(super) fn follow(
         if std::mem::replace(&mut boots, agent.boots()) < boots {
             say(if boots == 1 { "the machine is up" } else { "the machine has rebooted" });
         }
-        progress.read(&log, payload, &say, &mut outcome.steps);
+        progress.read(&log);
         outcome.status =
             Some(state.status.clone()).filter(|it| !it.is_empty() && payload.has_runner());
         // The log's last lines may come after the status, and a step's daemon may write for ever.
@@ -99,66 +92,6 @@ read -r status <{STATUS_PATH}; echo \"$status\"
     Ok(state)
 }
 
-/// Reads the runner's log as it grows, and reports each step's start and duration.
-#[derive(Default)]
-struct Progress {
-    bytes_read: usize,
-    /// When the last step started, in seconds of the day in UTC.
-    started: u32,
-}
-
-impl Progress {
-    fn read(&mut self, log: &[u8], payload: &Payload, say: Say, steps: &mut Vec<StepTime>) {
-        let is_step = |name: &&str| {
-            *name == "setup" || payload.machine.steps.iter().any(|it| *it.name == *name)
-        };
-        let lines = log[self.bytes_read..].split_inclusive(|byte| *byte == b'\n');
-        for line in lines.filter(|it| it.ends_with(b"\n")) {
-            self.bytes_read += line.len();
-            let line = String::from_utf8_lossy(line);
-            let Some((time, event)) = event(line.trim_end()) else { continue };
-            let running = event.strip_prefix("running ");
-            let next = running.filter(is_step);
-            let background = running.and_then(|rest| {
-                BACKGROUND_SUFFIXES.iter().find_map(|it| rest.strip_suffix(it)).filter(is_step)
-            });
-            // A member's failure does not end its parallel step, so the name has to match.
-            let has_ended = |step: &&mut StepTime| {
-                next.or(background).is_some()
-                    || event == "success"
-                    || event.starts_with(&format!("failed {} ", step.name))
-            };
-            if let Some(last) = steps.last_mut().filter(|it| it.seconds.is_none()).filter(has_ended)
-            {
-                let seconds = (time + SECONDS_A_DAY - self.started) % SECONDS_A_DAY;
-                last.seconds = Some(seconds);
-                say(&format!("  {} took {seconds} s", last.name));
-            }
-            if let Some(name) = next {
-                say(&format!("running {name}"));
-                steps.push(StepTime { name: name.to_owned(), seconds: None });
-                self.started = time;
-            }
-        }
-    }
-}
-
-/// Splits a line that the runner wrote into its time, as the second of the day in UTC, and its text.
-/// The timestamp is in local time, and a step may change the time zone.
-fn event(line: &str) -> Option<(u32, &str)> {
-    let minutes = |text: &str| {
-        let (hours, minutes) = text.split_once(':')?;
-        Some(i32::from(hours.parse::<u8>().ok()?) * 60 + i32::from(minutes.parse::<u8>().ok()?))
-    };
-    let (timestamp, text) = line.split_once(' ')?;
-    let (clock, offset) = timestamp.get(10..)?.strip_prefix('T')?.split_once(['+', '-'])?;
-    let sign = if timestamp.contains('+') { 1 } else { -1 };
-    let (clock, seconds) = clock.rsplit_once(':')?;
-    let time =
-        (minutes(clock)? - sign * minutes(offset)?) * 60 + i32::from(seconds.parse::<u8>().ok()?);
-    Some((time.rem_euclid(SECONDS_A_DAY.cast_signed()).cast_unsigned(), text))
-}
-
 fn failed_step(status: &str, log: &str, payload: &Payload, agent: &Agent) -> Diagnostic {
     let name_and_code = status.strip_prefix("failed ").and_then(|rest| rest.rsplit_once(' '));
     let (name, code) = name_and_code.unwrap_or_default();
@@ -166,7 +99,9 @@ fn failed_step(status: &str, log: &str, payload: &Payload, agent: &Agent) -> Dia
     if let Some(step) = payload.machine.steps.iter().find(|step| *step.name == name) {
         error.span = step.name.span;
     }
-    let (_, since_start) = log.rsplit_once(&format!(" running {name}\n")).unwrap_or(("", log));
+    let starts = ["", IN_BACKGROUND].map(|suffix| format!(" running {name}{suffix}\n"));
+    let start = starts.iter().filter_map(|line| Some(log.rfind(line)? + line.len())).max();
+    let since_start = &log[start.unwrap_or(0)..];
     let (before, end) = since_start.split_once(&format!(" {status}")).unwrap_or((since_start, ""));
     let place = end.lines().next().and_then(|line| line.strip_prefix(", line ")?.split_once(':'));
     if let Some((number, command)) = place {

@@ -15,7 +15,7 @@ use crate::model::options::Options;
 use crate::model::spec;
 use crate::render::{self, Message};
 
-/// Boot a spec or any user-data in a local virtual machine, and compare the machine with it
+/// Boot a spec or any user-data in a local virtual machine, and check the result
 #[derive(Debug, clap::Args)]
 #[command(after_help = "Examples:\n  ucc boot spec.yaml --image noble.qcow2\n  \
     ucc boot spec.yaml --image noble.qcow2 --network --skip kubeadm --run 'crictl info'")]
@@ -25,49 +25,49 @@ pub(super) struct Args {
     /// The cloud image to boot, as qcow2 or raw. It is never changed
     #[arg(long, value_name = "DISK")]
     image: Option<PathBuf>,
-    /// Then run this bash as root, print its output, and fail if it does
+    /// After the boot, run this bash command as root and print its output. If it fails, so does ucc
     #[arg(long, value_name = "COMMAND")]
     run: Option<String>,
-    /// Then open a root shell, also after a failure
+    /// After the boot, open a root shell, even if the boot failed
     #[arg(long)]
     shell: bool,
     /// Keep the disk and the logs in this new folder. They hold the spec's secrets
     #[arg(long, value_name = "DIR")]
     keep: Option<PathBuf>,
-    /// Write the steps, their times and the differences as JSON
+    /// Print the steps, their times and the differences as JSON
     #[arg(long)]
     json: bool,
     /// Let the guest reach the network, but no metadata service
     #[arg(long)]
     network: bool,
-    /// Leave this step of the spec out. May be repeated
+    /// Skip this step, or this member of a parallel step. May be repeated
     #[arg(long, value_name = "STEP")]
     skip: Vec<String>,
-    /// Let a guest with a network join its real cluster
+    /// With --network, let the guest join the real Kubernetes cluster that the user-data names
     #[arg(long, requires = "network")]
     join: bool,
     /// Add an empty disk of this size, such as 10G, as /dev/vdb
     #[arg(long, value_name = "SIZE", value_parser = size)]
     disk: Option<u64>,
-    /// The guest's memory. A bare number counts MiB
+    /// The guest's memory. A number without a unit is in MiB
     #[arg(long, value_name = "SIZE", default_value = "2G", value_parser = size)]
     memory: u64,
-    /// The guest's processors
+    /// The number of the guest's CPUs
     #[arg(long, default_value_t = 2, value_parser = clap::value_parser!(u32).range(1..=255))]
     cpus: u32,
     /// How long the boot and --run may take, such as 90s or 1h
     #[arg(long, value_name = "TIME", default_value = "30m", value_parser = time)]
     timeout: Duration,
-    /// The processor that the image is for
+    /// The image's CPU architecture
     #[arg(long, default_value = "host", value_parser = one_of(Architecture::NAMES, Architecture::named))]
     arch: Architecture,
-    /// Emulate the machine, on a host whose hypervisor does not work
+    /// Use software emulation instead of the host's hypervisor. It is slower, but works where nested KVM stalls
     #[arg(long)]
     emulate: bool,
-    /// The code file of UEFI firmware. The default is BIOS, unless the image needs UEFI
+    /// The UEFI firmware to boot with, such as OVMF_CODE.fd. The default is BIOS, unless the image needs UEFI
     #[arg(long, value_name = "FILE")]
     firmware: Option<PathBuf>,
-    /// QEMU's program, where it is not qemu-system-ARCH on the PATH
+    /// The QEMU executable, if it is not qemu-system-ARCH on the PATH
     #[arg(long, value_name = "PROGRAM")]
     qemu: Option<PathBuf>,
     #[command(flatten)]
@@ -133,8 +133,9 @@ pub(super) fn run(args: Args, console: &Console) -> Status {
 
 fn json(outcome: &Outcome, differences: &[Message], has_passed: bool, cx: &Context) -> Json {
     let mask = |text: &str| cx.secrets.mask(text);
-    let steps =
-        outcome.steps.iter().map(|it| json!({"name": mask(&it.name), "seconds": it.seconds}));
+    let steps = outcome.steps.iter().map(
+        |it| json!({"name": mask(&it.name), "background": it.is_background, "seconds": it.seconds}),
+    );
     let differences = differences.iter().map(|it| {
         json!({"code": it.code, "message": it.message, "file": it.file, "line": it.line, "field": it.field})
     });

@@ -1,6 +1,7 @@
 //! `ucc boot`, against a stand-in for QEMU. `images` has the tests with real QEMU.
 
 mod images;
+mod steps;
 
 use std::io::Read;
 use std::os::unix::fs::PermissionsExt;
@@ -175,7 +176,10 @@ fn a_failed_step_is_shown_with_its_command_and_without_secrets() {
     let report: serde_json::Value = serde_json::from_slice(&run.stdout).unwrap();
     assert_eq!(
         report["steps"],
-        json!([{"name": "setup", "seconds": 1}, {"name": "pull", "seconds": 5}])
+        json!([
+            {"name": "setup", "background": false, "seconds": 1},
+            {"name": "pull", "background": false, "seconds": 5},
+        ])
     );
     assert_eq!((&report["passed"], &report["status"]), (&json!(false), &json!("failed pull 6")));
 }
@@ -211,24 +215,6 @@ preKubeadmCommands: [{name: edit, run: 'true'}]";
     assert_eq!((run.status, found), (1, expected.map(String::from).into()));
     assert!(run.stderr.contains("during the step `edit`"), "{}", run.stderr);
     assert_eq!(boot(&project, "--allow=machine-differs --allow=changed-afterwards").status, 0);
-}
-
-#[test]
-fn a_step_s_time_counts_neither_a_new_time_zone_nor_the_wait_for_another_step() {
-    let spec = "preKubeadmCommands:
-  - {name: east, run: x}
-  - {name: slow, run: x, background: true}
-  - {name: west, run: x}";
-    let log = "2026-01-01T23:59:58+00:00 running east
-2026-01-02T05:30:01+05:30 running slow in the background
-2026-01-02T05:30:01+05:30 running west
-2026-01-01T16:00:05-08:00 running slow to its end
-2026-01-01T16:09:00-08:00 success
-";
-    let answers = json!({"poll": format!("settled\nsuccess\n{log}")});
-    let report = boot(&project(spec).file("answers.json", answers.to_string()), "--json").json();
-    let expected = json!([{"name": "east", "seconds": 3}, {"name": "west", "seconds": 4}]);
-    assert_eq!(report["steps"], expected);
 }
 
 #[test]
