@@ -10,17 +10,18 @@ use crate::base::diagnostic::{Code, Diagnostic};
 use crate::base::source::Span;
 use crate::frontend;
 use crate::model::options::Options;
+use crate::render::explanation;
 
 /// Print the JSON Schema of a spec
 #[derive(Debug, clap::Args)]
 #[command(after_help = "Example:\n  ucc schema > ucc.schema.json")]
 pub(super) struct SchemaArgs {}
 
-/// Say what a diagnostic means, and how to fix it
+/// Explain what an error or a warning means, and how to fix it
 #[derive(Debug, clap::Args)]
 #[command(after_help = "Example:\n  ucc explain duplicate-path")]
 pub(super) struct ExplainArgs {
-    /// The code in the diagnostic's brackets. Without one, all codes are listed
+    /// The code in the message's brackets, such as duplicate-path. Without one, all codes are listed
     code: Option<String>,
 }
 
@@ -57,7 +58,7 @@ pub(super) fn explain(args: ExplainArgs, console: &Console) -> Status {
             let error = Diagnostic::error(Code::INVALID_VALUE, Span::NONE, message);
             return cx.fail(error.suggest(&name, names).note("`ucc explain` lists the codes"));
         };
-        output::print(format!("{}\n\n{}\n", code.name(), code.explanation()?), cx)
+        output::print(format!("{}\n\n{}\n", code.name(), explanation::of(code)?), cx)
     })
 }
 

@@ -2,6 +2,7 @@
 //!
 //! Lines, columns and field paths exist only here. Secrets are masked in all that is shown.
 
+pub(crate) mod explanation;
 mod redact;
 pub(crate) mod sarif;
 

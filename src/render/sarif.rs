@@ -67,8 +67,8 @@ pub(crate) fn log(results: &[Json]) -> String {
     let codes: BTreeSet<_> =
         results.iter().filter_map(|it| Code::named(it["ruleId"].as_str()?)).collect();
     let rules = codes.into_iter().map(|code| {
-        let text = code.explanation().unwrap_or(code.name());
-        let first = text.split("\n\n").next().unwrap_or(text).replace('\n', " ");
+        let text = super::explanation::of(code).unwrap_or_else(|| code.name().into());
+        let first = text.split("\n\n").next().unwrap_or(&text).replace('\n', " ");
         json!({
             "id": code.name(),
             "shortDescription": {"text": code.name().replace('-', " ")},
