@@ -15,7 +15,7 @@ use crate::base::source::files::{Disk, Files};
 use crate::compile;
 use crate::frontend::detect::Kind;
 use crate::model::options::Options;
-use crate::project::{self, Job};
+use crate::project::{self, Job, Project};
 use crate::render::MessageFormat;
 
 /// The stack size of a main thread, so that a spec that builds alone also builds in a worker.
@@ -27,6 +27,22 @@ const NAMES_SHOWN: usize = 8;
 pub(super) fn is_project(path: &Path) -> bool {
     let has_targets = || Disk.read(path).is_ok_and(|bytes| Kind::of(&bytes) == Kind::Project);
     path.is_dir() || path.ends_with(project::FILE_NAME) || path.is_file() && has_targets()
+}
+
+/// Loads a project. If it has no `ucc.yaml`, the help offers `example`, which names a spec instead.
+pub(super) fn load(
+    path: &Path,
+    example: &str,
+    options: &Options,
+    cx: &mut Context,
+) -> Option<Project> {
+    let file = if path.is_dir() { path.join(project::FILE_NAME) } else { path.to_owned() };
+    if file.ends_with(project::FILE_NAME) && matches!(file.try_exists(), Ok(false)) {
+        let message = format!("cannot read `{}`: there is no such file", file.display());
+        let help = format!("name a spec, as in `{example}`, or list your targets in that file");
+        return cx.fail(Diagnostic::error(Code::UNREADABLE_FILE, Span::NONE, message).help(help));
+    }
+    Project::load(path, options, cx)
 }
 
 /// Keeps the jobs that `names` ask for, or all if there are none.
@@ -147,5 +163,21 @@ fn in_targets(mut names: Vec<&str>) -> String {
         1 => format!("in the target {shown}"),
         ..=NAMES_SHOWN => format!("in the targets {shown}"),
         all => format!("in the targets {shown} and {} more", grouped(all - NAMES_SHOWN)),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn without_a_project_file_the_help_suggests_a_spec() {
+        let folder = tempfile::tempdir().unwrap();
+        for path in [folder.path().to_owned(), folder.path().join(project::FILE_NAME)] {
+            let mut cx = Context::default();
+            assert!(load(&path, "ucc test spec.yaml", &Options::default(), &mut cx).is_none());
+            let help = format!("{:?}", cx.diagnostics()[0].help);
+            assert!(help.contains("name a spec, as in `ucc test spec.yaml`"), "{help}");
+        }
     }
 }

@@ -12,10 +12,10 @@ use crate::base::diagnostic::{Code, Diagnostic, Severity, grouped};
 use crate::base::source::Span;
 use crate::base::source::files::folder_of;
 use crate::model::options::Options;
-use crate::project::{self, Job, Project, golden};
+use crate::project::{self, Job, golden};
 use crate::syntax::shell;
 
-/// Compare builds with their golden files
+/// Compare builds with their expected results, which are saved in golden files
 #[derive(Debug, clap::Args)]
 #[command(after_help = "Examples:\n  ucc test\n  ucc test --update --target worker\n  \
     ucc test spec.yaml --set endpoint=10.0.0.10:6443")]
@@ -26,7 +26,7 @@ pub(super) struct Args {
     /// Write the golden files that are missing or differ
     #[arg(long)]
     update: bool,
-    /// Only this target, or every combination of its matrix. May be repeated
+    /// Test only this target of the project, with all combinations of its matrix. May be repeated
     #[arg(long = "target", value_name = "NAME")]
     targets: Vec<String>,
     #[command(flatten)]
@@ -39,7 +39,7 @@ pub(super) fn run(args: Args, console: &Console) -> Status {
     for path in &args.paths {
         status = status.and(console.run(&options, |cx| {
             if targets::is_project(path) {
-                let project = Project::load(path, &options, cx)?;
+                let project = targets::load(path, "ucc test spec.yaml", &options, cx)?;
                 golden_dirs.insert(project.golden_dir);
                 jobs.extend(project.jobs);
             } else {

@@ -11,7 +11,7 @@ use crate::cli::console::{Console, Status};
 use crate::cli::output::{self, Draft};
 use crate::cli::targets;
 use crate::model::options::Options;
-use crate::project::{self, Job, Project};
+use crate::project::{self, Job};
 
 /// `options` override those of each target.
 pub(super) fn run(
@@ -36,7 +36,7 @@ pub(super) fn run(
 
 /// Loads the project, creates `out_dir`, and refuses outputs that would overwrite each other.
 fn prepare(path: &Path, out_dir: &Path, options: &Options, cx: &mut Context) -> Option<Vec<Job>> {
-    let jobs = Project::load(path, options, cx)?.jobs;
+    let jobs = targets::load(path, "ucc build spec.yaml", options, cx)?.jobs;
     output::create_folder(out_dir, cx)?;
     let mut writers = BTreeMap::new();
     for job in &jobs {

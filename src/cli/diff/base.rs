@@ -18,6 +18,7 @@ use crate::consumer::Decoded;
 use crate::inspect::difference::{self, Side};
 use crate::model::options::Options;
 use crate::project::{self, Job, Project};
+use crate::syntax::shell;
 
 /// The git revision to compare with, and its jobs by name.
 struct Base<'a> {
@@ -52,10 +53,6 @@ pub(super) fn run(
 ) -> Status {
     let is_project = targets::is_project(path);
     let path = if path.is_dir() { path.join(project::FILE_NAME) } else { path.to_owned() };
-    let load = |cx: &mut Context| match is_project {
-        true => Some(Project::load(&path, options, cx)?.jobs),
-        false => Some(vec![Job::of_spec(&path, options)]),
-    };
     let mut cx = Context::new(options.policy());
     let files = match Revision::open(folder_of(&path), name) {
         Ok(files) => Arc::new(files),
@@ -63,15 +60,20 @@ pub(super) fn run(
     };
     let mut base = Base { name, files, jobs: BTreeMap::new() };
     let is_deleted = base.files.has(&path) && !path.exists();
-    let Some(mut jobs) = (if is_deleted { Some(Vec::new()) } else { load(&mut cx) }) else {
-        return console.report(&cx);
+    let example = shell::command(["ucc", "diff", "--base", name, "spec.yaml"]);
+    let jobs = match (is_deleted, is_project) {
+        (true, _) => Some(Vec::new()),
+        (false, true) => targets::load(&path, &example, options, &mut cx).map(|it| it.jobs),
+        (false, false) => Some(vec![Job::of_spec(&path, options)]),
     };
+    let Some(mut jobs) = jobs else { return console.report(&cx) };
     let mut old_cx = base.context(Context::default());
-    let Some(mut old_jobs) =
-        (if base.files.has(&path) { load(&mut old_cx) } else { Some(Vec::new()) })
-    else {
-        return console.report(&base.errors(&old_cx));
+    let old_jobs = match (base.files.has(&path), is_project) {
+        (false, _) => Some(Vec::new()),
+        (true, true) => Project::load(&path, options, &mut old_cx).map(|it| it.jobs),
+        (true, false) => Some(vec![Job::of_spec(&path, options)]),
     };
+    let Some(mut old_jobs) = old_jobs else { return console.report(&base.errors(&old_cx)) };
 
     targets::share_values(&mut jobs, options);
     let mut declared = base.declared(&old_jobs, options);
