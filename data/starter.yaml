@@ -25,11 +25,12 @@ files:
 
 # Bash, run once and in order. The first failure stops the run, and
 # /var/lib/ucc/status on the node names the step.
-preKubeadmCommands:
+commands:
   - echo "started at $(date)"
   - {name: wait-for-journal, waitFor: {unit: systemd-journald.service}, timeout: 1m}
 
 # To make this machine a Kubernetes node, run `ucc secrets secrets` once and remove the `#` below.
+# The commands above then run before kubeadm.
 # kubernetes:
 #   version: 1.34.3
 #   role: worker # or init for the first control plane, control-plane for a further one

@@ -123,6 +123,7 @@ fn a_closed_pipe_ends_quietly() {
 fn the_spec_from_init_builds_without_a_diagnostic_and_is_never_replaced() {
     let project = Project::new();
     project.ucc(["init"]).bytes();
+    assert!(fs::read_to_string(project.path("spec.yaml")).unwrap().contains("\ncommands:\n"));
     for options in [&[][..], &["--os", "flatcar"]] {
         let run = project.build(options);
         assert_eq!((run.status, run.stderr.as_str()), (0, ""));
