@@ -22,7 +22,7 @@ pub(super) struct Args {
     /// The spec, or `-` for standard input. With --all, the project file [default: ucc.yaml]
     #[arg(required_unless_present = "all")]
     spec: Option<PathBuf>,
-    /// Write to this file instead of standard output. It is left alone if the build fails
+    /// Write to this file instead of standard output. It is not changed if the build fails
     #[arg(short, long, value_name = "FILE", conflicts_with = "all")]
     output: Option<PathBuf>,
     /// Encode the result in base64
@@ -31,7 +31,7 @@ pub(super) struct Args {
     /// Build every target of ucc.yaml, in parallel
     #[arg(long, requires = "out_dir")]
     all: bool,
-    /// The folder for the results of --all
+    /// The folder to which --all writes the user-data
     #[arg(long, value_name = "DIR", requires = "all")]
     out_dir: Option<PathBuf>,
     #[command(flatten)]

@@ -15,27 +15,27 @@ use crate::model::options::{Options, parse};
 use crate::model::spec::{Kubernetes, Role};
 use crate::model::target::{Provider, System, Version};
 
-/// Look up images and setups by operating system, role and Kubernetes version
+/// Look up machine images and their setup steps by operating system, role and Kubernetes version
 #[derive(Debug, clap::Args)]
 #[command(after_help = "Example:\n  ucc catalog resolve --os debian-13 --provider gce --json")]
 pub(super) struct Args {
     #[command(subcommand)]
     command: Command,
-    /// A catalog to look up before the built-in one
+    /// Your own catalog of images and setups, searched before the built-in one
     #[arg(long, global = true, visible_alias = "machinesetup", value_name = "FILE")]
     catalog: Option<PathBuf>,
-    /// Whose image references to show
+    /// The cloud provider whose images are shown
     #[arg(long, global = true, default_value = "aws")]
     #[arg(value_parser = parse::provider)]
     provider: &'static Provider,
-    /// Write JSON
+    /// Print the result as JSON
     #[arg(long, global = true)]
     json: bool,
 }
 
 #[derive(Debug, clap::Subcommand)]
 enum Command {
-    /// Show every entry, or those that fit the options
+    /// Show every entry, or those that match the options
     List(Machine),
     /// Show the one entry that a build would use
     Resolve(Machine),
@@ -46,7 +46,7 @@ struct Machine {
     /// The operating system: a built-in name, or one from your catalog
     #[arg(long)]
     os: Option<String>,
-    /// worker (or Node), init (or Master) or control-plane
+    /// The node's role: worker (or Node), init (or Master) or control-plane
     #[arg(long, value_name = "ROLE[,ROLE]", value_delimiter = ',')]
     #[arg(value_parser = parse::role)]
     role: Vec<Role>,

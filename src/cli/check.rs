@@ -15,17 +15,17 @@ use crate::model::options::Options;
 use crate::project::{self, Project};
 use crate::{compile, diagnose};
 
-/// Find what would fail at boot, in a spec or in anyone's user-data
+/// Find what would fail at boot, in a spec or in any user-data
 #[derive(Debug, clap::Args)]
 #[command(after_help = "Examples:\n  ucc check spec.yaml\n  \
     ucc check . --message-format sarif 2> ucc.sarif\n  \
     ucc check user-data.gz config.ign --os debian-12 --provider aws\n  \
     ucc check specs/*.yaml --deny-warnings --allow package-lock")]
 pub(super) struct Args {
-    /// Specs, Cluster API, kops or Butane files, user-data in any wrapping, or folders to search. `-` is standard input
+    /// Specs, Cluster API, kops or Butane files, user-data in any encoding, or folders to search. `-` is standard input
     #[arg(required = true, value_name = "FILE")]
     files: Vec<PathBuf>,
-    /// The folder of a Butane config's local files
+    /// The folder with the local files that a Butane config refers to
     #[arg(long, value_name = "DIR")]
     files_dir: Option<PathBuf>,
     #[command(flatten)]

@@ -27,13 +27,13 @@ pub(super) struct Args {
     /// also a project file or its folder [default with --base: ucc.yaml]
     #[arg(required_unless_present = "base")]
     old: Option<PathBuf>,
-    /// The one to compare it with
+    /// The spec or user-data to compare it with
     #[arg(required_unless_present = "base", conflicts_with = "base")]
     new: Option<PathBuf>,
-    /// Compare with this git revision, and read every included file as it was there
+    /// Compare with this git revision. Included files are also read from that revision
     #[arg(long, value_name = "REV")]
     base: Option<String>,
-    /// With --base, only this target, or every combination of its matrix. May be repeated
+    /// With --base, compare only this target of the project, with all combinations of its matrix. May be repeated
     #[arg(long = "target", value_name = "NAME", requires = "base", conflicts_with = "new")]
     targets: Vec<String>,
     #[command(flatten)]

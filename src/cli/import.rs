@@ -8,7 +8,7 @@ use super::output;
 use crate::import::Template;
 use crate::model::options::Options;
 
-/// Write a spec for a cloud-config, MIME, Butane, Ignition, Cluster API or kops file, or a Terraform template
+/// Convert a cloud-config, MIME, Butane, Ignition, Cluster API or kops file, or a Terraform template, to a spec
 #[derive(Debug, clap::Args)]
 #[command(
     after_help = "Examples:\n  ucc import user-data -o spec.yaml && ucc diff user-data spec.yaml\n  \
@@ -21,13 +21,13 @@ use crate::model::options::Options;
 pub(super) struct Args {
     /// The file, or `-` for standard input
     file: PathBuf,
-    /// Write to this file instead of standard output. It is left alone if the import fails
+    /// Write to this file instead of standard output. It is not changed if the import fails
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
-    /// The folder of a Butane config's local files [default: the config's own, then `files` in it]
+    /// The folder with the local files that a Butane config refers to [default: the config's folder, then `files` in it]
     #[arg(short = 'd', long, value_name = "DIR")]
     files_dir: Option<PathBuf>,
-    /// Whether the file is a source of Terraform's `templatefile`. `auto` says so for *.tftpl, and
+    /// Whether the file is a template for Terraform's `templatefile`. `auto` assumes so for *.tftpl, and
     /// for a file with `%{ if }` or `%{ for }`
     #[arg(long, value_name = "KIND", default_value = "auto", ignore_case = true)]
     #[arg(value_parser = one_of(Template::NAMES, Template::named))]

@@ -27,10 +27,10 @@ const SHARED_KEYS: [&str; 6] = ["hostname", "mounts", "ntp", "packages", "timezo
 pub(super) struct Args {
     /// The user-data in any encoding, a spec, or a Cluster API, kops or Butane file. `-` is standard input
     file: PathBuf,
-    /// Print the same as data
+    /// Print the report as JSON
     #[arg(long)]
     json: bool,
-    /// Also write the files below this folder, secrets included. Nothing there is replaced
+    /// Also write the machine's files into this folder, secrets included. No existing file is overwritten
     #[arg(long, value_name = "DIR")]
     extract: Option<PathBuf>,
     #[command(flatten)]

@@ -8,11 +8,11 @@ use super::console::{Console, Status, with_environment};
 use crate::lsp::{self, Settings};
 use crate::model::options::Options;
 
-/// Serve an editor: diagnostics, completion and hover, over standard input and output
+/// Run the language server for editors, over standard input and output
 #[derive(Debug, clap::Args)]
 #[command(after_help = "Examples:\n  ucc lsp\n  ucc lsp --os debian-13 --values dev.yaml")]
 pub(super) struct Args {
-    /// The folder of a Butane config's local files
+    /// The folder with the local files that a Butane config refers to
     #[arg(long, value_name = "DIR")]
     files_dir: Option<PathBuf>,
     /// Some editors pass this to every server

@@ -28,15 +28,15 @@ use self::console::{Console, Status};
 use self::options::one_of;
 use crate::render::MessageFormat;
 
-/// Compiles one spec to cloud-config, Ignition or shell user-data that fits the provider's limit
+/// Compile a YAML spec to cloud-config, Ignition or shell user-data within the provider's size limit
 #[derive(Debug, Parser)]
 #[command(name = "ucc", version, args_override_self = true, max_term_width = 100)]
 #[command(after_help = "Example:\n  ucc init && ucc build spec.yaml > user-data\n\n\
-    Exit status: 0 done, 1 bad input or a difference, 2 bad usage, 3 over the limit")]
+    Exit status: 0 success, 1 bad input or a difference found, 2 bad usage, 3 over the size limit")]
 struct Cli {
     #[command(subcommand)]
     command: Command,
-    /// How diagnostics are written to standard error
+    /// The format of errors and warnings on standard error
     #[arg(long, global = true, help_heading = "Diagnostics", value_name = "FORMAT")]
     #[arg(default_value = "human", ignore_case = true)]
     #[arg(value_parser = one_of(MessageFormat::NAMES, MessageFormat::named))]

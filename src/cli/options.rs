@@ -14,71 +14,71 @@ use crate::model::target::{Compression, Format, Provider, Version};
 #[derive(Debug, clap::Args)]
 #[command(about = None, long_about = None)]
 struct Flags {
-    /// The language of the output
+    /// The format of the user-data
     #[arg(long, help_heading = "Target", ignore_case = true, value_parser = one_of(Format::NAMES, Format::named))]
     format: Option<Format>,
     /// The operating system, such as ubuntu-24.04, debian-13, rocky-9 or flatcar
     #[arg(long, help_heading = "Target")]
     os: Option<String>,
-    /// Sets the limit and what the channel can carry, such as aws, gce, azure or openstack
+    /// The cloud provider, such as aws, gce, azure or openstack. It sets the size limit and which encodings are allowed
     #[arg(long, help_heading = "Target", value_parser = parse::provider)]
     provider: Option<&'static Provider>,
-    /// The most bytes of payload, before any base64
+    /// The size limit, counted before any base64 encoding. It overrides the provider's
     #[arg(long, help_heading = "Target", value_name = "BYTES")]
     limit: Option<u32>,
-    /// When to compress
+    /// Whether to compress the user-data
     #[arg(long, help_heading = "Target", ignore_case = true, value_parser = one_of(Compression::NAMES, Compression::named))]
     compression: Option<Compression>,
-    /// Drop comments and blank lines where the meaning cannot change
+    /// Remove comments and blank lines where that cannot change the meaning
     #[arg(long, help_heading = "Target")]
     minify: bool,
-    /// A catalog to look up before the built-in one
+    /// Your own catalog of images and setups, searched before the built-in one
     #[arg(long, visible_alias = "machinesetup", help_heading = "Target", value_name = "FILE")]
     catalog: Option<PathBuf>,
-    /// Write the full payload here, and emit a stub that fetches it
+    /// Write the full user-data to this file, and output a small stub that downloads it
     #[arg(long, help_heading = "Target", value_name = "FILE", requires = "offload_url")]
     offload: Option<PathBuf>,
-    /// Where the node will find the offloaded payload
+    /// The URL from which the machine downloads the offloaded user-data
     #[arg(long, help_heading = "Target", value_name = "URL", value_parser = parse::url)]
     offload_url: Option<String>,
 
-    /// Give a variable a value
+    /// Set a variable of the spec
     #[arg(long, help_heading = "Values", value_name = "NAME=VALUE", value_parser = parse::pair::<String>)]
     set: Vec<(String, String)>,
-    /// Give a variable the content of a file
+    /// Set a variable to the content of a file
     #[arg(long, help_heading = "Values", value_name = "NAME=FILE", value_parser = parse::pair::<PathBuf>)]
     set_file: Vec<(String, PathBuf)>,
-    /// A YAML or JSON map of values. A later file wins
+    /// Set variables from a YAML or JSON file. A later file overrides an earlier one
     #[arg(long, help_heading = "Values", value_name = "FILE")]
     values: Vec<PathBuf>,
-    /// The folder below which a spec may read files
+    /// Let the spec read files only inside this folder
     #[arg(long, help_heading = "Values", value_name = "DIR")]
     root: Option<PathBuf>,
 
     /// The Kubernetes version
     #[arg(long, help_heading = "Node", value_name = "VERSION", value_parser = parse::version)]
     kubernetes: Option<Version>,
-    /// worker, init or control-plane
+    /// The node's role: worker, init (the first control plane) or control-plane
     #[arg(long, help_heading = "Node", value_name = "ROLE[,ROLE]", value_delimiter = ',', value_parser = parse::role)]
     role: Vec<Role>,
-    /// The API server
+    /// The address of the cluster's API server
     #[arg(long, help_heading = "Node", value_name = "HOST:PORT")]
     endpoint: Option<String>,
-    /// A folder from `ucc secrets`
+    /// The folder with the cluster's secrets, as `ucc secrets` creates it
     #[arg(long, help_heading = "Node", value_name = "DIR")]
     secrets: Option<PathBuf>,
 
-    /// The object to compile
+    /// The object to compile, if the file has several
     #[arg(long, help_heading = "Cluster API and kops files", value_name = "KIND/NAME")]
     select: Option<String>,
-    /// A file that stands in for one key of a Secret
+    /// Read one key of a Kubernetes Secret from this file
     #[arg(long, help_heading = "Cluster API and kops files", value_name = "NAME/KEY=FILE", value_parser = parse::pair::<PathBuf>)]
     secret: Vec<(String, PathBuf)>,
 
     /// Treat warnings as errors
     #[arg(long, help_heading = "Diagnostics")]
     deny_warnings: bool,
-    /// Keep quiet about a warning or a check
+    /// Do not report the warning or the failed check with this code
     #[arg(long, help_heading = "Diagnostics", value_name = "CODE", value_delimiter = ',', value_parser = parse::code)]
     allow: Vec<Code>,
     /// Show secrets instead of masking them

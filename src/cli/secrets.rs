@@ -15,19 +15,19 @@ use crate::base::source::files::folder_of;
 use crate::kubernetes::secrets::{self, KeyType};
 use crate::model::options::Options;
 
-/// Make a new cluster's token, certificate key and PKI
+/// Generate the bootstrap token, certificate key and PKI for a new Kubernetes cluster
 #[derive(Debug, clap::Args)]
 #[command(
     after_help = "Example:\n  ucc secrets secrets && ucc build worker.yaml --secrets secrets"
 )]
 pub(super) struct Args {
-    /// The folder to create. One that exists must be empty
+    /// The folder to create. If it exists, it must be empty
     #[arg(value_name = "DIR")]
     folder: PathBuf,
-    /// The type of all four keys [default: ecdsa for the CAs, rsa for the service accounts]
+    /// The key type for the three CAs and the service accounts [default: ecdsa for the CAs, rsa for the service accounts]
     #[arg(long, ignore_case = true, value_parser = one_of(KeyType::NAMES, KeyType::named))]
     key_type: Option<KeyType>,
-    /// Replace the token of an existing folder, and nothing else
+    /// Replace only the token in an existing folder
     #[arg(long, conflicts_with = "key_type")]
     new_token: bool,
 }

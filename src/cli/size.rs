@@ -16,7 +16,7 @@ use crate::model::target::{Compression, Target};
 /// The width of a full bar, in characters.
 const BAR: usize = 30;
 
-/// Show what takes the room, against the provider's limit
+/// Show the size of the user-data and of each input, and the provider's size limit
 #[derive(Debug, clap::Args)]
 #[command(after_help = "Example:\n  ucc size spec.yaml --provider openstack --compression gzip")]
 pub(super) struct Args {

@@ -33,7 +33,7 @@ const STABLE_CHARACTERS: [RangeInclusive<char>; 10] = [
     '\u{1f300}'..='\u{1faff}',
 ];
 
-/// Answer a query of Terraform's `external` data source
+/// Build user-data for Terraform, as the program of an `external` data source
 ///
 /// The query, a JSON object on standard input, has `spec` (a path) or `spec_base64`, `vars` and
 /// `secret_vars` (JSON objects as strings), and any option of `ucc build` under its own name.
