@@ -35,6 +35,8 @@ const STORES: [(&str, &str, Option<&str>); 7] = [
     ("command", "command:vault kv get -field=text secret/app", None),
 ];
 
+const MISSING: &str = "aws-ssm:/prod/missing";
+
 fn with_stores(guest: Guest) -> Guest {
     guest
         .share("stores")
@@ -99,7 +101,7 @@ files:
 - {{path: /etc/appended, append: true, contentFrom: {{store: 'aws-ssm:/prod/text'}}}}
 preKubeadmCommands:
 {steps}- note \"later [$SECRET$copy]\"
-- {{name: last, env: {{A: {{store: 'aws-ssm:/prod/missing'}}}}, run: note ran}}
+- {{name: last, env: {{A: {{store: '{MISSING}'}}}}, run: note ran}}
 "
     );
     let watch = "#!/bin/sh\nprintf '%s\\n' \"$*\" >>/var/log/arguments\nPATH=/usr/bin:/bin; name=$(command -v \"${0##*/}\")\nPATH=/usr/local/sbin:$PATH:/usr/sbin exec $name \"$@\"\n";
@@ -163,7 +165,10 @@ preKubeadmCommands:
         "ParameterNotFound",
     ];
     assert_eq!(reasons.len(), expected.len(), "{log}");
-    for ((line, reason), (_, address)) in reasons.iter().zip(expected).zip(&failures) {
+    // The step `last` fails too.
+    let addresses = Vec::from_iter(failures.iter().map(|it| it.1.as_str()).chain([MISSING]));
+    assert_eq!(addresses.len(), expected.len());
+    for ((line, reason), address) in reasons.iter().zip(expected).zip(addresses) {
         assert!(line.contains(reason) && line.contains(address), "no `{reason}` in: {line}");
     }
 }

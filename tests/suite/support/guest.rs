@@ -40,6 +40,16 @@ pub struct Guest {
     settings: BTreeMap<&'static str, String>,
 }
 
+/// The folder for a guest's disk. It is not in /tmp, which may be too small, or a file system that
+/// overlayfs cannot write to.
+fn new_folder() -> TempDir {
+    tempfile::Builder::new()
+        .prefix("guest-")
+        .disable_cleanup(std::env::var_os("UCC_KEEP_GUESTS").is_some())
+        .tempdir_in(env!("CARGO_TARGET_TMPDIR"))
+        .unwrap()
+}
+
 impl Guest {
     /// Boots in seconds, and shares the host's kernel: no sysctls, modules, swap, disks or kubelet.
     pub fn container(root: Root) -> Self {
@@ -55,13 +65,7 @@ impl Guest {
     fn new(root: Root, engine: &str) -> Self {
         let name = format!("{root:?}").to_lowercase();
         let root = tool(&format!("guest-{name}"));
-        let keep = std::env::var_os("UCC_KEEP_GUESTS").is_some();
-        // Not in /tmp, which may be too small, or a file system that overlayfs cannot write to.
-        let folder = tempfile::Builder::new()
-            .prefix("guest-")
-            .disable_cleanup(keep)
-            .tempdir_in(env!("CARGO_TARGET_TMPDIR"));
-        let folder = folder.unwrap();
+        let folder = new_folder();
         let user = Verdict::of(Command::new("id").arg("-u")).stdout;
         assert_eq!(user, "0\n", "only root can boot a guest");
         Self {
@@ -214,7 +218,7 @@ impl Booted {
     /// A new instance from an image of this machine's disk: it has another instance id and machine
     /// id, and Ignition runs again.
     pub fn image(&self, name: &str) -> Guest {
-        let folder = TempDir::with_prefix_in("guest-", env!("CARGO_TARGET_TMPDIR")).unwrap();
+        let folder = new_folder();
         Verdict::of(Command::new("cp").arg("-aT").arg(self.guest.folder.path()).arg(folder.path()))
             .success();
         Guest { folder, root: self.guest.root.clone(), settings: self.guest.settings.clone() }
