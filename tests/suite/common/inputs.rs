@@ -3,12 +3,12 @@
 use std::io::Write;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use sha2::{Digest, Sha256};
+
+use crate::support::sha256;
 
 /// Hexadecimal text that compresses to no less than half, and is the same on every run.
 pub fn noise(length: usize) -> String {
-    let blocks =
-        (0..length.div_ceil(64)).map(|block| hex::encode(Sha256::digest(block.to_string())));
+    let blocks = (0..length.div_ceil(64)).map(|block| sha256(block.to_string()));
     blocks.collect::<String>()[..length].to_owned()
 }
 

@@ -7,8 +7,8 @@ use std::fs;
 use std::process::Command;
 
 use proptest::test_runner::{Config, RngSeed};
-use serde_json::Value;
 
+pub use crate::support::ignition::list;
 use crate::support::tools::repository;
 use crate::support::{CloudInit, Project, Run, Verdict};
 
@@ -20,11 +20,6 @@ pub const UNRENDERED: [&str; 3] = [
     "capvcd-cloud_init.tmpl",
     "cookpad-jinja-cloud_config.tpl",
 ];
-
-/// The items of a JSON array. Any other value has none.
-pub fn list(value: &Value) -> &[Value] {
-    value.as_array().map_or(&[], Vec::as_slice)
-}
 
 /// Settings for a property test that tries the same cases on every run.
 pub fn seeded(cases: u32) -> Config {

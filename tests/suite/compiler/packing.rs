@@ -1,11 +1,9 @@
 //! Fitting the limit: the refusal, its remedies, `ucc size`, and the size targets.
 
-use sha2::{Digest, Sha256};
-
 use crate::common::inputs::{noise, wrapped};
 use crate::common::{FORMATS, workloads};
-use crate::support::Project;
 use crate::support::tools::repository;
+use crate::support::{Project, sha256};
 
 fn with_files(files: &[(&str, String)]) -> Project {
     let entry = |(path, text): &(&str, String)| serde_json::json!({"path": path, "content": text});
@@ -88,7 +86,7 @@ fn a_stub_is_small_and_holds_the_hash_of_its_payload() {
             "https://a.example/p?b=1&c",
         ];
         let stub = project.build(&options).text();
-        let hash = hex::encode(Sha256::digest(std::fs::read(project.path("payload")).unwrap()));
+        let hash = sha256(std::fs::read(project.path("payload")).unwrap());
         assert!(stub.len() < 1500 && stub.contains(&hash), "{stub}");
     }
 }

@@ -2,14 +2,12 @@
 
 use std::fs;
 
-use sha2::{Digest, Sha256};
-
 use super::repositories::{self, URL};
 use crate::compiler::pinned::is_blessed;
 use crate::kubernetes::TOKEN;
 use crate::support::project::command_in;
 use crate::support::tools::repository;
-use crate::support::{CloudInit, Ignition, Kubeadm, Project, Root, Run};
+use crate::support::{CloudInit, Ignition, Kubeadm, Project, Root, Run, sha256};
 
 /// Each folder, with the number of its targets.
 const EXAMPLES: [(&str, usize); 3] =
@@ -58,7 +56,7 @@ fn the_consumers_accept_every_target() {
 #[ignore = "needs container, gpg"]
 fn the_compose_host_starts_its_application_once_docker_is_installed() {
     let mirror = repositories::project("");
-    let hash = hex::encode(Sha256::digest(fs::read(mirror.path("good.asc")).unwrap()));
+    let hash = sha256(fs::read(mirror.path("good.asc")).unwrap());
     let values =
         [format!("--set=dockerRepository={URL}/docker"), format!("--set=dockerKeyHash={hash}")];
     let build =

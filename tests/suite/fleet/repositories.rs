@@ -3,12 +3,10 @@
 use std::fs;
 use std::sync::LazyLock;
 
-use sha2::{Digest, Sha256};
-
 use super::{assert_refused, boot};
 use crate::common::{FORMATS, run_script};
 use crate::kubernetes::Built;
-use crate::support::{Booted, Guest, Project, Root};
+use crate::support::{Booted, Guest, Project, Root, sha256};
 
 pub const URL: &str = "http://127.0.0.1:8080";
 const SERVER: &str = "exec python3 -m http.server -b 127.0.0.1 -d /srv/repository 8080";
@@ -78,7 +76,7 @@ pub fn project(spec: &str) -> Project {
 
 /// `keyFrom` for a key that the guest's server has.
 fn fetched(name: &str) -> String {
-    let sum = hex::encode(Sha256::digest(fs::read(project("").path(name)).unwrap()));
+    let sum = sha256(fs::read(project("").path(name)).unwrap());
     format!("{{url: '{URL}/{name}', sha256: '{sum}'}}")
 }
 

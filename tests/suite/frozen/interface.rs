@@ -6,7 +6,7 @@ use std::fs;
 use regex::Regex;
 use serde_json::{Value, json};
 
-use super::{Ucc, files_below, recorded};
+use super::{Ucc, names_below, recorded};
 use crate::common::docs::subcommands;
 use crate::support::tools::repository;
 
@@ -217,7 +217,7 @@ fn keys_of_specs_and_projects() {
 #[test]
 fn providers_systems_and_snippets() {
     assert_kept("names", |_| {
-        let snippets = files_below(&repository("snippets"));
+        let snippets = names_below(&repository("snippets"));
         let mut lines: Lines = snippets.iter().map(|file| format!("snippet {file}")).collect();
         for kind in ["provider", "system"] {
             let data = fs::read(repository(&format!("data/{kind}s.yaml"))).unwrap();

@@ -13,7 +13,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use crate::support::tools::repository;
-use crate::support::{Project, Run};
+use crate::support::{Project, Run, files_below};
 
 fn frozen(path: &str) -> PathBuf {
     repository("fixtures/frozen/0.1.0").join(path)
@@ -32,7 +32,7 @@ impl Ucc {
 
     fn at(binary: PathBuf) -> Self {
         let mut project = Project::new();
-        for name in files_below(&frozen("")) {
+        for name in names_below(&frozen("")) {
             project = project.file(&name, fs::read(frozen(&name)).unwrap());
         }
         Self { binary, project }
@@ -63,15 +63,9 @@ fn recorded(name: &str, record: impl FnOnce(&Ucc) -> Vec<u8>) -> Vec<u8> {
 }
 
 /// The relative path of every file below `folder`.
-fn files_below(folder: &Path) -> Vec<String> {
-    let (mut files, mut pending) = (Vec::new(), vec![folder.to_owned()]);
-    while let Some(next) = pending.pop() {
-        match next.read_dir() {
-            Ok(entries) => pending.extend(entries.map(|entry| entry.unwrap().path())),
-            Err(_) => files.push(next.strip_prefix(folder).unwrap().to_str().unwrap().to_owned()),
-        }
-    }
-    files
+fn names_below(folder: &Path) -> Vec<String> {
+    let name = |path: &PathBuf| path.strip_prefix(folder).unwrap().to_str().unwrap().to_owned();
+    files_below(folder).iter().map(name).collect()
 }
 
 #[test]

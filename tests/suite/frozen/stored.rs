@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use super::{Ucc, files_below, recorded};
+use super::{Ucc, names_below, recorded};
 
 /// Requires that `ucc test` passes this many targets.
 #[track_caller]
@@ -26,7 +26,7 @@ fn make_secrets(ucc: &Ucc) -> Vec<String> {
         let label = text.strip_prefix("-----BEGIN ").and_then(|rest| rest.split_once('-'));
         label.map_or(name.clone(), |(label, _)| format!("{name} {label}"))
     };
-    let mut lines: Vec<_> = files_below(&folder).into_iter().map(describe).collect();
+    let mut lines: Vec<_> = names_below(&folder).into_iter().map(describe).collect();
     lines.sort();
     lines
 }

@@ -12,6 +12,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use crate::support::Project;
+use crate::support::ignition::inline;
 
 pub const TOKEN: &str = "abcdef.0123456789abcdef";
 const KEY: &str = "0123456789abcdef0123456789abcdef0123456789abcdef0123456789abcdef";
@@ -46,11 +47,7 @@ impl Built {
         let run = project.build(&[&plain, options].concat());
         let stderr = run.stderr.clone();
         let file = |file: &Value| {
-            let (kind, data) = file["contents"]["source"].as_str()?.split_once(',')?;
-            let bytes = match kind.ends_with(";base64") {
-                true => base64::Engine::decode(&base64::prelude::BASE64_STANDARD, data).ok()?,
-                false => percent_encoding::percent_decode_str(data).collect(),
-            };
+            let bytes = inline(&file["contents"])?;
             let mode = file["mode"].as_u64().unwrap_or(0o644);
             Some((file["path"].as_str()?.to_owned(), (mode, String::from_utf8(bytes).ok()?)))
         };

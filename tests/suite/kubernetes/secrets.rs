@@ -2,12 +2,10 @@
 
 use std::fs;
 
-use sha2::{Digest, Sha256};
-
 use super::{Built, TOKEN, node, with_secrets};
 use crate::common::inputs::{base64, utf16};
 use crate::common::run_script;
-use crate::support::Project;
+use crate::support::{Project, sha256};
 
 const PKI: [&str; 8] = [
     "ca.crt",
@@ -88,8 +86,7 @@ fn the_hash_is_the_one_that_openssl_computes() {
     let project = with_secrets(Project::spec(SPEC));
     let script = "openssl x509 -pubkey -noout -in secrets/pki/ca.crt | openssl pkey -pubin -outform der >key";
     run_script(&project, script);
-    let hash =
-        format!("sha256:{}", hex::encode(Sha256::digest(fs::read(project.path("key")).unwrap())));
+    let hash = format!("sha256:{}", sha256(fs::read(project.path("key")).unwrap()));
     assert!(Built::of(&project, &[]).config().contains(&hash));
 
     let pem = read(&project, "pki/ca.crt");

@@ -58,7 +58,8 @@ impl IgnitionConfig {
     }
 }
 
-fn list(value: &Value) -> &[Value] {
+/// The items of a JSON array. Any other value has none.
+pub fn list(value: &Value) -> &[Value] {
     value.as_array().map_or(&[], Vec::as_slice)
 }
 
@@ -85,7 +86,7 @@ fn writes(file: &Value) -> Vec<WrittenFile> {
 }
 
 /// The bytes of a resource whose source is a data URL.
-fn inline(resource: &Value) -> Option<Vec<u8>> {
+pub fn inline(resource: &Value) -> Option<Vec<u8>> {
     let (kind, data) = resource["source"].as_str()?.strip_prefix("data:")?.split_once(',')?;
     let bytes: Vec<u8> = if kind.ends_with(";base64") {
         BASE64_STANDARD.decode(data).unwrap()

@@ -3,13 +3,12 @@
 use std::fs;
 
 use serde_json::{Value, json};
-use sha2::{Digest, Sha256};
 
 use super::{NOT_NORMALISED, noise, unbase64};
 use crate::common::inputs::base64;
 use crate::support::cloud_init::CloudInit;
 use crate::support::project::command_in;
-use crate::support::{Project, Run};
+use crate::support::{Project, Run, sha256};
 
 const SPEC: &str = "files: [{path: /etc/a, contentFrom: {file: a.txt}}]\n";
 
@@ -34,7 +33,7 @@ fn the_answer_is_strings_that_describe_the_bytes_of_a_build() {
     assert_eq!(unbase64(&answer["user_data_base64"]), bytes);
     assert_eq!(answer["user_data"].as_str().unwrap().as_bytes(), bytes);
     assert_eq!(answer["size"], bytes.len().to_string());
-    assert_eq!(answer["sha256"], hex::encode(Sha256::digest(&bytes)));
+    assert_eq!(answer["sha256"], sha256(&bytes));
     let others = ["format", "limit", "warnings", "image"].map(|key| answer[key].as_str().unwrap());
     assert_eq!(others, ["ignition", "49149", "", ""]);
     assert!(answer["summary"].as_str().unwrap().contains("hello"));
