@@ -8,7 +8,7 @@ use super::units::model::Units;
 use crate::base::context::Context;
 use crate::base::diagnostic::{Code, Diagnostic, Severity};
 use crate::base::limits;
-use crate::consumer::content_type::{BOOTHOOK, JINJA, JINJA_HEADER, SCRIPT};
+use crate::consumer::content_type::{BOOTHOOK, JINJA, SCRIPT, sniff, template_body};
 use crate::model::machine::{File, Machine, Part, Step, User, runner_unit};
 use crate::model::target::{Format, System};
 use crate::model::texts::Role;
@@ -107,14 +107,17 @@ impl<'a> Subject<'a> {
     }
 
     fn add_part(&mut self, part: &'a Part, cx: &mut Context) {
-        let (stage, header) = match part.content_type.as_str() {
-            JINJA => (Stage::Part, JINJA_HEADER),
-            BOOTHOOK => (Stage::Boot, "#cloud-boothook"),
-            kind if kind.starts_with(SCRIPT) => (Stage::Part, JINJA_HEADER),
+        let text = part.content.as_str();
+        let (stage, body) = match part.content_type.as_str() {
+            BOOTHOOK if sniff(text) == Some(BOOTHOOK) => {
+                (Stage::Boot, text.trim_start().split_once('\n').unwrap_or_default().1)
+            }
+            BOOTHOOK => (Stage::Boot, text),
+            kind if kind == JINJA || kind.starts_with(SCRIPT) => {
+                (Stage::Part, template_body(text).unwrap_or(text))
+            }
             _ => return,
         };
-        let after_header = part.content.strip_prefix(header).and_then(|rest| rest.split_once('\n'));
-        let body = after_header.map_or(part.content.as_str(), |(_, body)| body);
         if let Some(is_sh) = runs_under_sh(body) {
             let jinja = *part.content_type == JINJA;
             self.add(stage, vec![Excerpt::of(&part.content)], is_sh, jinja, cx);

@@ -243,16 +243,19 @@ fn add_commands(entry: &Entry, piece: &mut Piece) -> Option<Entry> {
 /// The shell text of each entry of `runcmd` or `bootcmd`, without a final line break.
 pub(super) fn commands(list: &Node) -> Result<Vec<Text>, Unsupported> {
     let items = list.as_list().ok_or_else(|| list.span.with("it is not a list".to_owned()))?;
-    let command = |item: &Node| {
-        let text = match item.as_list() {
-            Some(words) => {
-                words.iter().map(python_text).collect::<Option<Vec<_>>>().map(shell::command)
-            }
-            None => string(item).map(|text| text.trim_end_matches('\n').to_owned()),
-        };
-        let kind = if item.as_str().is_some() { "a number or a boolean" } else { "a map" };
-        let error = || item.span.with(format!("YAML reads {kind} in this command"));
-        text.map(|text| item.span.with(text)).ok_or_else(error)
+    let trimmed = |text: Text| text.map(|text| text.trim_end_matches('\n').to_owned());
+    items.iter().filter(|item| !item.is_null()).map(|item| command(item).map(trimmed)).collect()
+}
+
+/// The shell text of one entry of `runcmd` or `bootcmd`.
+pub(crate) fn command(item: &Node) -> Result<Text, Unsupported> {
+    let text = match item.as_list() {
+        Some(words) => {
+            words.iter().map(python_text).collect::<Option<Vec<_>>>().map(shell::command)
+        }
+        None => string(item).map(str::to_owned),
     };
-    items.iter().filter(|item| !item.is_null()).map(command).collect()
+    let kind = if item.as_str().is_some() { "a number or a boolean" } else { "a map" };
+    let error = || item.span.with(format!("YAML reads {kind} in this command"));
+    text.map(|text| item.span.with(text)).ok_or_else(error)
 }

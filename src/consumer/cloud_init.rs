@@ -27,7 +27,7 @@ const OTHER_TYPES: [&str; 5] = [BOOTHOOK, INCLUDE, INCLUDE_ONCE, PART_HANDLER, E
 
 /// The type of the handler that `part` ends up with, once a template is rendered.
 pub(super) fn handler(part: &Part) -> &str {
-    let rendered = || content_type::sniff(template::body(&part.text)?);
+    let rendered = || content_type::sniff(content_type::template_body(&part.text)?);
     let is_template = part.content_type == JINJA;
     is_template.then(rendered).flatten().unwrap_or(&part.content_type)
 }
@@ -80,7 +80,10 @@ pub(super) fn merge_all(parts: &mut [Part], reader: &mut Reader) -> Option<Optio
                 (start.with(error.into()), "check its syntax, and each `path` in it")
             }
             // The first line of this template comes from a tag, so its type is unknown.
-            JINJA if template::body(&part.text).is_some_and(|body| body.starts_with('{')) => {
+            JINJA
+                if content_type::template_body(&part.text)
+                    .is_some_and(|body| body.starts_with('{')) =>
+            {
                 continue;
             }
             JINJA => (

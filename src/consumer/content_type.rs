@@ -67,6 +67,14 @@ pub(crate) fn effective<'a>(declared: &'a str, text: &str) -> &'a str {
     }
 }
 
+/// The text of a template after its [`JINJA_HEADER`] line, if it has that line. Letter case and
+/// blanks before `jinja` do not count.
+pub(crate) fn template_body(text: &str) -> Option<&str> {
+    let (first, rest) = text.split_once('\n')?;
+    let engine = first.trim_end().to_lowercase();
+    (engine.strip_prefix("## template:")?.trim_start() == "jinja").then_some(rest)
+}
+
 /// The type of a part once it is rendered, which only a template's second line tells.
 pub(crate) fn rendered<'a>(content_type: &'a str, text: &str) -> &'a str {
     match text.split_once('\n').filter(|_| content_type == JINJA) {

@@ -7,13 +7,6 @@ use crate::syntax::jinja;
 use crate::syntax::schema::Text;
 use crate::syntax::yaml::{self, Node, Style, Value};
 
-/// The text of a template after its `## template: jinja` line, if it has that line.
-pub(super) fn body(text: &str) -> Option<&str> {
-    let (first, rest) = text.split_once('\n')?;
-    let engine = first.trim_end().to_lowercase();
-    (engine.strip_prefix("## template:")?.trim_start() == "jinja").then_some(rest)
-}
-
 /// The document of `text` with its tags as text, unless it is no YAML map until it is rendered.
 ///
 /// Jinja sees the text before YAML does, so a tag may hold text that is not valid YAML. Each is

@@ -14,11 +14,10 @@ use super::subject::Subject;
 use super::{envelope, files};
 use crate::base::context::Context;
 use crate::base::diagnostic::{Code, Diagnostic};
-use crate::consumer::content_type::JINJA_HEADER;
+use crate::consumer::content_type::template_body;
 use crate::consumer::{self, LossKind};
 use crate::model::machine::{Action, Machine, Step};
 use crate::syntax::schema::Text;
-use crate::syntax::shell;
 use crate::syntax::yaml::{Node, Value};
 
 pub(super) use accounts::{default_user, listed, names as accounts};
@@ -49,7 +48,7 @@ pub(super) fn machine(config: &Node, cx: &Context) -> Machine {
         files: consumer::cloud_config(&files).machine.files,
         boot_commands: commands(config, "bootcmd").collect(),
         steps: commands(config, "runcmd").map(step).collect(),
-        jinja: cx.sources.get(config.span.file).is_some_and(|it| it.text.starts_with(JINJA_HEADER)),
+        jinja: cx.sources.get(config.span.file).is_some_and(|it| template_body(&it.text).is_some()),
         ..Machine::default()
     }
 }
@@ -57,10 +56,7 @@ pub(super) fn machine(config: &Node, cx: &Context) -> Machine {
 /// The shell text of each entry of `runcmd` or `bootcmd` that has any.
 pub(super) fn commands(config: &Node, key: &str) -> impl Iterator<Item = Text> {
     let entries = config.get(key).map(Node::items).unwrap_or_default();
-    entries.iter().filter_map(|entry| match entry.as_list() {
-        Some(words) => Some(entry.span.with(shell::command(words.iter().filter_map(Node::as_str)))),
-        None => entry.spanned(),
-    })
+    entries.iter().filter_map(|entry| consumer::command(entry).ok())
 }
 
 /// Checks each cloud-config of `subject`. A loss that the schema explains better leaves `losses`.

@@ -95,3 +95,14 @@ fn real_jinja_passes_and_is_never_run() {
     texts.into_iter().for_each(|text| passes(&format!("{HEADER}#!/bin/bash\n{text}\n")));
     passes(&format!("{HEADER}#!/bin/cat\n{{{{ '}}}}'{} }}}}", "\n+ 1".repeat(3000)));
 }
+
+#[test]
+fn the_header_of_a_template_is_read_in_any_letter_case() {
+    let config = "#cloud-config\nruncmd:\n- echo {{ v1.local_hostname | default('a') }}\n";
+    for header in ["## template: jinja", "## Template: Jinja"] {
+        for (body, codes) in [(config, &[][..]), ("#!/bin/sh\nsource /a\n", &["bash-in-sh"])] {
+            let project = Project::new().file("user-data", format!("{header}\n{body}"));
+            assert_eq!(project.ucc(["check", "user-data"]).codes(), codes, "{header}\n{body}");
+        }
+    }
+}
