@@ -2,27 +2,19 @@
 
 use std::ops::Range;
 
-use crate::consumer::content_type::JINJA_HEADER;
+use crate::base::diagnostic::Severity;
+use crate::consumer::content_type::{self, JINJA_HEADER};
 use crate::syntax::shell::{self, Quoting};
 use crate::syntax::yaml::Node;
 
 /// A text with one of these lines is a unit or a drop-in.
-const UNIT_SECTIONS: [&str; 11] = [
-    "[Unit]",
-    "[Install]",
-    "[Service]",
-    "[Socket]",
-    "[Timer]",
-    "[Path]",
-    "[Mount]",
-    "[Automount]",
-    "[Swap]",
-    "[Slice]",
-    "[Scope]",
-];
+const UNIT_SECTIONS: [&str; 4] = ["[Unit]", "[Service]", "[Timer]", "[Mount]"];
+/// A text with only these is likely to be a drop-in, but may be another program's INI file.
+const OTHER_UNIT_SECTIONS: [&str; 7] =
+    ["[Install]", "[Socket]", "[Path]", "[Automount]", "[Swap]", "[Slice]", "[Scope]"];
 
-/// An error's message and its help.
-type Refusal = (&'static str, &'static str);
+/// A message and its help.
+type Problem = (&'static str, &'static str);
 
 /// The language of a text, which decides what a value inside it must not contain.
 #[derive(Clone, Copy, PartialEq)]
@@ -33,27 +25,68 @@ pub(crate) enum Language {
     Other,
 }
 
+/// How the values in one text are checked.
+#[derive(Clone, Copy)]
+pub(super) struct Rules {
+    pub language: Language,
+    /// Otherwise a working spec may have an unescaped value here, so every finding is a warning
+    /// and the text is left as it is.
+    pub is_strict: bool,
+}
+
+impl Rules {
+    pub fn strict(language: Language) -> Self {
+        Self { language, is_strict: true }
+    }
+
+    pub fn lenient(language: Language) -> Self {
+        Self { language, is_strict: false }
+    }
+
+    pub fn of(text: &str) -> Self {
+        let has_section = |names: &[&str]| text.lines().any(|line| names.contains(&line.trim()));
+        let exact = text.strip_prefix(JINJA_HEADER).unwrap_or(text).trim_start_matches('\n');
+        // cloud-init also takes its headers in another letter case.
+        let body = content_type::template_body(text).unwrap_or(text);
+        if shell::is_script(exact) {
+            Self::strict(Language::Shell)
+        } else if exact.starts_with("#cloud-config") {
+            Self::strict(Language::CloudConfig)
+        } else if has_section(&UNIT_SECTIONS) {
+            Self::strict(Language::Unit)
+        } else if shell::is_script(body) {
+            Self::lenient(Language::Shell)
+        } else if content_type::sniff(body) == Some(content_type::CLOUD_CONFIG) {
+            Self::lenient(Language::CloudConfig)
+        } else if has_section(&OTHER_UNIT_SECTIONS) {
+            Self::lenient(Language::Unit)
+        } else {
+            Self::strict(Language::Other)
+        }
+    }
+
+    pub fn severity(self) -> Severity {
+        if self.is_strict { Severity::Error } else { Severity::Warning }
+    }
+
+    /// For each of `values` in `text`, the finding if it would be syntax there.
+    pub fn findings(self, text: &str, values: &[Printed]) -> Vec<Option<(Severity, Problem)>> {
+        let rated = |problem: Option<Problem>| Some((self.severity(), problem?));
+        if self.language == Language::Shell {
+            return shell_errors(text, values).into_iter().map(rated).collect();
+        }
+        let finding =
+            |it: &Printed| rated(self.language.error(&text[it.range.clone()], it.expression));
+        values.iter().map(|value| finding(value).filter(|_| !value.is_trusted)).collect()
+    }
+}
+
 impl Language {
     pub fn of(text: &str) -> Self {
-        let is_section = |line: &str| UNIT_SECTIONS.contains(&line.trim());
-        match text.strip_prefix(JINJA_HEADER).unwrap_or(text).trim_start_matches('\n') {
-            body if shell::is_script(body) => Self::Shell,
-            body if body.starts_with("#cloud-config") => Self::CloudConfig,
-            body if body.lines().any(is_section) => Self::Unit,
-            _ => Self::Other,
-        }
+        Rules::of(text).language
     }
 
-    /// For each of `values` in `text`, the error and its help if it would be syntax there.
-    pub(super) fn errors(self, text: &str, values: &[Printed]) -> Vec<Option<Refusal>> {
-        if self == Self::Shell {
-            return shell_errors(text, values);
-        }
-        let error = |it: &Printed| self.error(&text[it.range.clone()], it.expression);
-        values.iter().map(|value| error(value).filter(|_| !value.is_trusted)).collect()
-    }
-
-    fn error(self, printed: &str, expression: &str) -> Option<Refusal> {
+    fn error(self, printed: &str, expression: &str) -> Option<Problem> {
         let ends_with_filter =
             |filters: &[&str]| last_filter(expression).is_some_and(|it| filters.contains(&it));
         let is_yaml_syntax = printed
@@ -87,7 +120,7 @@ pub(super) struct Printed<'a> {
     pub is_trusted: bool,
 }
 
-fn shell_errors(text: &str, values: &[Printed]) -> Vec<Option<Refusal>> {
+fn shell_errors(text: &str, values: &[Printed]) -> Vec<Option<Problem>> {
     // The script is read without the values that could change how it is read.
     let is_risky = |it: &Printed| !it.is_trusted && !shell::is_plain_word(&text[it.range.clone()]);
     let mut script = text.to_owned();
@@ -155,6 +188,14 @@ pub(super) fn script_index(words: &[Node]) -> Option<usize> {
         }
     }
     None
+}
+
+/// The index of the word after a shell's first option that ends in `c`. Only a script that stands
+/// there is checked strictly.
+pub(super) fn usual_script_index(words: &[Node]) -> Option<usize> {
+    let mut words = words.iter().map(|word| word.as_str().unwrap_or_default()).enumerate();
+    words.find(|(_, word)| shell::is_shell(word))?;
+    words.find(|(_, word)| word.starts_with('-') && word.ends_with('c')).map(|(index, _)| index + 1)
 }
 
 /// Whether the last filter of `expression` is `raw`.

@@ -9,7 +9,7 @@ use std::sync::{Arc, Mutex};
 use minijinja::{Environment, Error, ErrorKind, OutputSpan, OutputSpanKind, Value as Datum};
 
 use super::engine::engine;
-use super::quoting::{self, Language, Printed};
+use super::quoting::{self, Language, Printed, Rules};
 use super::scope::Scope;
 use super::surroundings::Surroundings;
 use super::tags::{
@@ -19,7 +19,7 @@ use super::tags::{
 use super::unit_values;
 use super::used_variables::UsedVariables;
 use crate::base::context::Context;
-use crate::base::diagnostic::{Code, Diagnostic, grouped, nearest};
+use crate::base::diagnostic::{Code, Diagnostic, Severity, grouped, nearest};
 use crate::base::limits;
 use crate::base::source::Span;
 use crate::model::instance::Fact;
@@ -76,11 +76,11 @@ impl Templates {
         value.or_else(|| self.refuse(&ErrorKind::UndefinedError.into(), source.span, cx))
     }
 
-    /// Renders `source`. A value that would be syntax in its `language` must be escaped or marked raw.
+    /// Renders `source`. A value that would be syntax by its `rules` must be escaped or marked raw.
     pub fn render(
         &mut self,
         source: &Text,
-        language: Language,
+        rules: Rules,
         scope: &Scope,
         cx: &mut Context,
     ) -> Option<String> {
@@ -124,8 +124,9 @@ impl Templates {
             Printed { range: piece.output_range(), expression, is_escaped, is_trusted }
         };
         let values: Vec<Printed> = pieces.iter().map(value).collect();
-        let errors = language.errors(&text, &values);
-        let unit = (language == Language::Unit).then(|| unit_values::escaped(&text, &values));
+        let findings = rules.findings(&text, &values);
+        let unit =
+            (rules.language == Language::Unit).then(|| unit_values::escaped(&text, &values, rules));
         for (index, escaped) in unit.iter().flat_map(|unit| &unit.values) {
             used.mask_derived(escaped, values[*index].expression, cx);
         }
@@ -133,18 +134,23 @@ impl Templates {
             let span = span_within(source, pieces[index].source_range(), cx);
             cx.report(Diagnostic::new(severity, Code::UNQUOTED_VALUE, span, message).help(help));
         }
-        for ((piece, value), error) in pieces.into_iter().zip(values).zip(errors) {
+        for ((piece, value), finding) in pieces.into_iter().zip(values).zip(findings) {
             let (printed, expression) = (&text[value.range], value.expression);
             if quoting::is_constant(printed, expression) {
                 continue;
             }
-            let error = used
-                .check_printed(printed, expression, cx)
-                .or(error.map(|(error, help)| (Code::UNQUOTED_VALUE, error, help)));
-            if let Some((code, error, help)) = error {
+            let finding = match used.check_printed(printed, expression, cx) {
+                Some((code, message, help)) => Some((Severity::Error, code, message, help)),
+                None => finding.map(|(severity, (message, help))| {
+                    (severity, Code::UNQUOTED_VALUE, message, help)
+                }),
+            };
+            if let Some((severity, code, message, help)) = finding {
                 let span = span_within(source, piece.source_range(), cx);
-                cx.report(Diagnostic::error(code, span, error).help(help));
-            } else if jinja::has_tag(printed) && !value.is_trusted {
+                cx.report(Diagnostic::new(severity, code, span, message).help(help));
+            }
+            let is_refused = matches!(finding, Some((Severity::Error, ..)));
+            if !is_refused && jinja::has_tag(printed) && !value.is_trusted {
                 self.jinja_values.push(span_within(source, piece.source_range(), cx));
             }
             if cx.has_dropped_diagnostics() && cx.has_errors() {

@@ -1,7 +1,7 @@
 //! Escapes values for their place in a unit. The filter `systemd` cannot see that place, so it
 //! escapes only `%`.
 
-use super::quoting::{Printed, last_filter};
+use super::quoting::{Printed, Rules, last_filter};
 use crate::base::diagnostic::Severity;
 use crate::syntax::unit::{self, Place};
 
@@ -16,8 +16,9 @@ pub(super) struct Escaped {
     pub findings: Vec<Finding>,
 }
 
-/// The unit `text`, with each of `values` that passed `systemd` escaped for its place.
-pub(super) fn escaped(text: &str, values: &[Printed]) -> Escaped {
+/// The unit `text`, with each of `values` that passed `systemd` escaped for its place, if the
+/// `rules` are strict.
+pub(super) fn escaped(text: &str, values: &[Printed], rules: Rules) -> Escaped {
     let mut escaped = Vec::new();
     let (mut result, mut copied, mut findings) = (String::new(), 0, Vec::new());
     for (index, value) in values.iter().enumerate() {
@@ -30,14 +31,21 @@ pub(super) fn escaped(text: &str, values: &[Printed]) -> Escaped {
         let is_several = is_argument && printed.contains([' ', '\t']);
         let ends_line = || text[copied..].lines().next().is_none_or(|it| it.trim().is_empty());
 
-        if is_filtered && !is_several && place != Place::Plain {
+        let is_escapable = is_filtered && !is_several && place != Place::Plain;
+        if is_escapable && (rules.is_strict || place.escape(printed) == printed) {
             let value = place.escape(printed);
             result += &value;
             escaped.push((index, value));
             continue;
         }
         result += printed;
-        let (severity, message, help) = if is_filtered && is_several {
+        let (severity, message, help) = if is_escapable {
+            (
+                Severity::Warning,
+                "`| systemd` escapes only `%` here, since this text may not be a unit",
+                "if it is one, start it with the line `[Unit]`",
+            )
+        } else if is_filtered && is_several {
             (
                 Severity::Warning,
                 "systemd splits this value into several arguments",
@@ -47,7 +55,7 @@ pub(super) fn escaped(text: &str, values: &[Printed]) -> Escaped {
             continue;
         } else if unit::is_continued(printed) && ends_line() {
             (
-                Severity::Error,
+                rules.severity(),
                 "this value ends in a backslash, with which systemd would join the next line to it",
                 "remove the backslash, or add `| raw` if the line is meant to go on",
             )

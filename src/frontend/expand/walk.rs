@@ -6,7 +6,7 @@ use minijinja::Value as Datum;
 use minijinja::value::ValueKind;
 
 use super::data::node_of;
-use super::quoting::{Language, script_index};
+use super::quoting::{Language, Rules, script_index, usual_script_index};
 use super::scope::Scope;
 use super::tags::{is_template, lone_expression};
 use super::template::Templates;
@@ -30,6 +30,8 @@ pub(super) enum Place {
     Commands,
     /// One command: as text it is bash, and as a list it is words.
     Command,
+    /// The script of a shell with unusual options, as in `[bash, -ce, TEXT]`.
+    Script,
     Files,
     /// One entry of `files`, which may be a whole tree.
     File,
@@ -62,11 +64,13 @@ impl Walker<'_> {
             }
             Value::List(items) => {
                 let script = (place == Place::Command).then(|| script_index(&items)).flatten();
+                let is_usual = script.is_some() && script == usual_script_index(&items);
+                let script_place = if is_usual { Place::Command } else { Place::Script };
                 let expand = |(index, item)| match place {
                     Place::Commands => self.item(item, Place::Command, cx),
                     Place::Files => self.item(item, Place::File, cx),
                     Place::Data => self.item(item, Place::Data, cx),
-                    _ if script == Some(index) => self.item(item, Place::Command, cx),
+                    _ if script == Some(index) => self.item(item, script_place, cx),
                     _ => self.item(item, Place::Elsewhere, cx),
                 };
                 Value::List(items.into_iter().enumerate().flat_map(expand).collect())
@@ -113,7 +117,7 @@ impl Walker<'_> {
         let mut seen = BTreeMap::new();
         for Entry { key, .. } in entries {
             if is_template(key) {
-                key.value = self.templates.render(key, Language::of(key), self.scope, cx)?;
+                key.value = self.templates.render(key, Rules::of(key), self.scope, cx)?;
             }
             if let Some(first) = seen.insert(key.value.clone(), key.span) {
                 let message = format!("the key `{key}` is given twice");
@@ -219,8 +223,14 @@ impl Walker<'_> {
                 return self.data(&value, source.span, cx);
             }
         }
-        let language = if place == Place::Command { Language::Shell } else { Language::of(source) };
-        Some(Node::text(self.templates.render(source, language, self.scope, cx)?, source.span))
+        let rules = match (place, Rules::of(source)) {
+            (Place::Command, _) => Rules::strict(Language::Shell),
+            (Place::Script, rules) if !rules.is_strict || rules.language == Language::Other => {
+                Rules::lenient(Language::Shell)
+            }
+            (_, rules) => rules,
+        };
+        Some(Node::text(self.templates.render(source, rules, self.scope, cx)?, source.span))
     }
 
     /// Turns `contentFrom: {file: ..., template: true}` into the rendered `content`.
@@ -257,7 +267,7 @@ impl Walker<'_> {
         let file = cx.read_text(&path, name.span)?;
         cx.sources.set_included_at(file, name.span);
         let source = cx.sources.whole(file).with(cx.sources[file].text.to_string());
-        let text = self.templates.render(&source, Language::of(&source), self.scope, cx)?;
+        let text = self.templates.render(&source, Rules::of(&source), self.scope, cx)?;
         Some(Node::text(text, source.span))
     }
 }

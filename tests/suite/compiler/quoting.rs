@@ -6,7 +6,7 @@ use proptest::prelude::*;
 use proptest::sample::select;
 
 use crate::common::seeded;
-use crate::support::{Project, Verdict};
+use crate::support::{Project, Run, Verdict};
 
 /// Each prints the value at `@` between brackets, if that value stays text. The flag says whether
 /// ucc has to accept `| quote` there.
@@ -162,17 +162,14 @@ fn the_script_of_a_shell_is_found_among_its_options() {
         let command = format!("[{words}, 'echo ${{{{ v }}}}']");
         Project::spec(format!("vars: {{v: {{default: 'a; b'}}}}\ncommands: [{command}]")).build(&[])
     };
-    for words in [
-        "bash, -c",
-        "bash, --norc, -c",
-        "bash, -ce",
-        "bash, -c, -e",
-        "bash, -c, --",
-        "bash, -euo, pipefail, -c",
-        "bash, -c, -o, pipefail",
-        "su, -s, /bin/sh, nobody, -c",
-    ] {
+    for words in ["bash, -c", "bash, -euo, pipefail, -c", "su, -s, /bin/sh, nobody, -c"] {
         build(words).refused("unquoted-value");
+    }
+    for words in
+        ["bash, --norc, -c", "bash, -ce", "bash, -c, -e", "bash, -c, --", "bash, -c, -o, pipefail"]
+    {
+        let run = build(words);
+        assert_eq!((run.status, run.codes()), (0, vec!["unquoted-value"]), "{words}");
     }
     for words in ["bash, -c, 'echo \"$1\"', name", "bash, /opt/a.sh, -config"] {
         assert_eq!(build(words).status, 0, "{words}");
@@ -180,13 +177,42 @@ fn the_script_of_a_shell_is_found_among_its_options() {
 }
 
 #[test]
-fn a_value_cannot_add_a_line_to_a_drop_in_of_any_section() {
+fn a_list_after_unusual_options_of_a_shell_gives_several_words() {
+    let build = |words: &str| {
+        let spec = format!("vars: {{v: {{default: [ls, a]}}}}\ncommands: [[bash, -ce, {words}]]");
+        Project::spec(spec).build(&[]).text()
+    };
+    assert_eq!(build("'${{ v }}'"), build("ls, a"));
+}
+
+/// Builds a file with `content`, in which the variable `v` is `value`.
+fn build_file(content: &str, value: &str) -> Run {
+    let spec = serde_json::json!({
+        "vars": {"v": {"default": value}, "key": {"default": "name"}},
+        "files": [{"path": "/etc/a", "content": content}],
+    });
+    Project::spec(spec.to_string()).build(&[])
+}
+
+/// Asserts that `expression` at the `@` of `text` gets a warning, and prints `value` unchanged.
+fn assert_only_warns(text: &str, expression: &str, value: &str) {
+    let run = build_file(&text.replace('@', &format!("${{{{ {expression} }}}}")), value);
+    assert_eq!(run.codes(), ["unquoted-value"], "{text} with {expression}");
+    assert_eq!(run.text(), build_file(&text.replace('@', value), "").text());
+}
+
+#[test]
+fn a_value_in_what_may_be_a_drop_in_gets_a_warning() {
     for section in ["Socket", "Path", "Automount", "Swap", "Slice", "Scope", "Install"] {
-        let content = format!("[{section}]\nKey=${{{{ v }}}}\n");
-        let spec = serde_json::json!({
-            "vars": {"v": {"default": "a\nOther=b"}},
-            "units": [{"name": "a.socket", "dropins": [{"name": "a.conf", "content": content}]}],
-        });
-        Project::spec(spec.to_string()).build(&[]).refused("unquoted-value");
+        for value in ["a\nOther=b", "%t/a.sock", "C:\\"] {
+            assert_only_warns(&format!("[{section}]\nKey=@\n"), "v", value);
+        }
     }
+    assert_only_warns("[Socket]\nExecStartPre=/bin/echo @\n", "v | systemd", "$HOME");
+}
+
+#[test]
+fn a_value_below_a_header_in_another_letter_case_gets_a_warning() {
+    assert_only_warns("## Template: Jinja\n#!/bin/sh\necho @\n", "v", "a; b");
+    assert_only_warns("#Cloud-Config\nfinal_message: @\n", "v", "a\nb: c");
 }
