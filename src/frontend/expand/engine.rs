@@ -1,19 +1,17 @@
 //! MiniJinja as ucc sets it up: its delimiters, its filters, and how it prints a value.
 
-use std::collections::BTreeSet;
-use std::sync::{Arc, Mutex};
-
 use minijinja::syntax::SyntaxConfig;
 use minijinja::value::ValueKind;
 use minijinja::{Environment, Error, ErrorKind, UndefinedBehavior, Value as Datum};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
+use super::trace::Trace;
 use crate::base::source::Span;
 use crate::syntax::yaml::emit::{self, Layout};
 use crate::syntax::yaml::typed;
 
-/// `unquoted` collects what is printed without having passed `quote` or `raw`.
-pub(super) fn engine(unquoted: Arc<Mutex<BTreeSet<String>>>) -> Environment<'static> {
+/// `trace` collects what is printed, and what the escaping filters give.
+pub(super) fn engine(trace: &Trace) -> Environment<'static> {
     let syntax = SyntaxConfig::builder()
         .variable_delimiters("${{", "}}")
         .block_delimiters("${%", "%}")
@@ -32,19 +30,22 @@ pub(super) fn engine(unquoted: Arc<Mutex<BTreeSet<String>>>) -> Environment<'sta
         let words = words.iter().map(scalar_text).collect::<Result<Vec<_>, _>>()?;
         Ok::<_, Error>(Datum::from_safe_string(crate::syntax::shell::words(words)))
     });
-    engine.add_filter("raw", |value: Datum| {
-        let raw = |value: &Datum| scalar_text(value).map(Datum::from_safe_string);
+    let [of_raw, of_systemd, of_json, of_output] = std::array::from_fn(|_| trace.clone());
+    engine.add_filter("raw", move |value: Datum| {
+        let raw = |value: &Datum| {
+            scalar_text(value).map(|text| Datum::from_safe_string(of_raw.filtered(text)))
+        };
         match value.kind() {
             ValueKind::Seq | ValueKind::Iterable => value.try_iter()?.map(|it| raw(&it)).collect(),
             _ => raw(&value),
         }
     });
-    engine.add_filter("systemd", |value: Datum| match scalar_text(&value)? {
+    engine.add_filter("systemd", move |value: Datum| match scalar_text(&value)? {
         text if text.contains(['\n', '\r']) => Err(Error::new(
             ErrorKind::InvalidOperation,
             "a line of a unit cannot hold a line break",
         )),
-        text => Ok(text.replace('%', "%%")),
+        text => Ok(of_systemd.filtered(text.replace('%', "%%"))),
     });
     engine.add_filter("b64encode", |text: &str| crate::base::codec::base64(text.as_bytes()));
     engine.add_filter("chomp", |value: Datum| {
@@ -56,7 +57,9 @@ pub(super) fn engine(unquoted: Arc<Mutex<BTreeSet<String>>>) -> Environment<'sta
     });
     super::toml_filters::add(&mut engine);
     engine.add_filter("urlencode", urlencode);
-    engine.add_filter("tojson", |value: Datum| as_json(&value).map(|json| json.to_string()));
+    engine.add_filter("tojson", move |value: Datum| {
+        as_json(&value).map(|json| of_json.filtered(json.to_string()))
+    });
     engine.add_filter("toyaml", |value: Datum| {
         let text = emit::document(&as_json(&value)?, Layout::default());
         Ok::<_, Error>(text.strip_suffix('\n').unwrap_or(&text).to_owned())
@@ -64,9 +67,7 @@ pub(super) fn engine(unquoted: Arc<Mutex<BTreeSet<String>>>) -> Environment<'sta
     engine.set_formatter(move |out, _, value| {
         let text = scalar_text(value)?;
         out.write_str(&text)?;
-        if let Some(mut unquoted) = unquoted.lock().ok().filter(|_| !value.is_safe()) {
-            unquoted.insert(text);
-        }
+        of_output.printed(text, value.is_safe());
         Ok(())
     });
     engine

@@ -16,6 +16,7 @@ mod surroundings;
 mod tags;
 mod template;
 mod toml_filters;
+mod trace;
 mod tree;
 mod unit_values;
 mod used_variables;

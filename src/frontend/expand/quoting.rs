@@ -16,6 +16,11 @@ const OTHER_UNIT_SECTIONS: [&str; 7] =
 /// A message and its help.
 type Problem = (&'static str, &'static str);
 
+const PARTLY_FILTERED: Problem = (
+    "the filter applies only to the last operand, so special characters of this value are not escaped",
+    "put the filter after parentheses, as in `(a if b else c) | FILTER`, or on each operand",
+);
+
 /// The language of a text, which decides what a value inside it must not contain.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Language {
@@ -75,8 +80,14 @@ impl Rules {
         if self.language == Language::Shell {
             return shell_errors(text, values).into_iter().map(rated).collect();
         }
-        let finding =
-            |it: &Printed| rated(self.language.error(&text[it.range.clone()], it.expression));
+        let finding = |value: &Printed| {
+            let filters =
+                ["raw", if self.language == Language::Unit { "systemd" } else { "tojson" }];
+            if !last_filter(value.expression).is_some_and(|it| filters.contains(&it)) {
+                return rated(self.language.problem(&text[value.range.clone()]));
+            }
+            self.language.problem(&value.unfiltered).map(|_| (Severity::Warning, PARTLY_FILTERED))
+        };
         values.iter().map(|value| finding(value).filter(|_| !value.is_trusted)).collect()
     }
 }
@@ -86,22 +97,17 @@ impl Language {
         Rules::of(text).language
     }
 
-    fn error(self, printed: &str, expression: &str) -> Option<Problem> {
-        let ends_with_filter =
-            |filters: &[&str]| last_filter(expression).is_some_and(|it| filters.contains(&it));
+    /// What is wrong with `printed` in a unit or a cloud-config, where no filter has escaped it.
+    fn problem(self, printed: &str) -> Option<Problem> {
         let is_yaml_syntax = printed
             .contains(['\n', ';', '&', '|', '$', '`', '#', '\'', '"', '<', '>'])
             || printed.contains(": ");
         match self {
-            Self::Unit
-                if printed.contains(['\n', '%']) && !ends_with_filter(&["raw", "systemd"]) =>
-            {
-                Some((
-                    "this value holds a line break or a `%`, which systemd would act on",
-                    "add `| systemd` to keep `%` literal, or `| raw` if it is meant as unit syntax",
-                ))
-            }
-            Self::CloudConfig if is_yaml_syntax && !ends_with_filter(&["raw", "tojson"]) => Some((
+            Self::Unit if printed.contains(['\n', '%']) => Some((
+                "this value holds a line break or a `%`, which systemd would act on",
+                "add `| systemd` to keep `%` literal, or `| raw` if it is meant as unit syntax",
+            )),
+            Self::CloudConfig if is_yaml_syntax => Some((
                 "this value holds characters that YAML or the shell would act on",
                 "add `| tojson` to make it one YAML value, or `| raw` if it is meant as syntax",
             )),
@@ -114,6 +120,8 @@ impl Language {
 pub(super) struct Printed<'a> {
     pub range: Range<usize>,
     pub expression: &'a str,
+    /// The part of it that has not passed `tojson`, `systemd` or `raw`.
+    pub unfiltered: String,
     /// It has passed `quote` or `raw`.
     pub is_escaped: bool,
     /// It is a constant of the template, or the author has marked it with `raw`.

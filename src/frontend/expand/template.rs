@@ -4,7 +4,6 @@ use std::cell::OnceCell;
 use std::collections::BTreeSet;
 use std::io;
 use std::ops::Range;
-use std::sync::{Arc, Mutex};
 
 use minijinja::{Environment, Error, ErrorKind, OutputSpan, OutputSpanKind, Value as Datum};
 
@@ -16,6 +15,7 @@ use super::tags::{
     INSTANCE, compared_with_numbers, lone_expression, refuse_long_tags, sliced_variables,
     without_bare_facts,
 };
+use super::trace::Trace;
 use super::unit_values;
 use super::used_variables::UsedVariables;
 use crate::base::context::Context;
@@ -32,8 +32,7 @@ use crate::syntax::yaml;
 pub(super) struct Templates {
     /// Made on first use: most specs have no expression.
     engine: OnceCell<Environment<'static>>,
-    /// What the running template has printed that is neither quoted nor marked raw.
-    unquoted: Arc<Mutex<BTreeSet<String>>>,
+    trace: Trace,
     /// Where a value that holds a jinja tag was printed, without `| raw`.
     pub jinja_values: Vec<Span>,
     /// What every expression sees, unless a variable has the same name.
@@ -44,7 +43,7 @@ pub(super) struct Templates {
 
 impl Templates {
     fn engine(&self) -> Environment<'static> {
-        let mut engine = self.engine.get_or_init(|| engine(Arc::clone(&self.unquoted))).clone();
+        let mut engine = self.engine.get_or_init(|| engine(&self.trace)).clone();
         self.surroundings.globals().for_each(|(name, value)| engine.add_global(name, value));
         engine.set_fuel(Some(limits::TEMPLATE_WORK.saturating_sub(self.work_done)));
         engine
@@ -110,18 +109,18 @@ impl Templates {
         let (text, pieces) =
             template.render_with_spans(variables).map_err(|error| fail(self, error, cx)).ok()?;
 
-        let unquoted =
-            self.unquoted.lock().map(|mut set| std::mem::take(&mut *set)).unwrap_or_default();
+        let record = self.trace.take();
         let pieces: Vec<_> =
             pieces.iter().filter(|it| it.kind() == OutputSpanKind::Expression).collect();
         let value = |piece: &&OutputSpan| {
             let (printed, expression) =
                 (&text[piece.output_range()], source.get(piece.source_range()).unwrap_or_default());
-            let is_escaped = !unquoted.contains(printed);
+            let is_escaped = !record.unquoted.contains(printed);
             let is_trusted = is_escaped && quoting::is_raw(expression)
                 || used.names.is_empty()
                 || quoting::is_constant(printed, expression);
-            Printed { range: piece.output_range(), expression, is_escaped, is_trusted }
+            let unfiltered = record.unfiltered(printed, expression);
+            Printed { range: piece.output_range(), expression, unfiltered, is_escaped, is_trusted }
         };
         let values: Vec<Printed> = pieces.iter().map(value).collect();
         let findings = rules.findings(&text, &values);

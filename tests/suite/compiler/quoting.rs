@@ -216,3 +216,31 @@ fn a_value_below_a_header_in_another_letter_case_gets_a_warning() {
     assert_only_warns("## Template: Jinja\n#!/bin/sh\necho @\n", "v", "a; b");
     assert_only_warns("#Cloud-Config\nfinal_message: @\n", "v", "a\nb: c");
 }
+
+#[test]
+fn a_filter_that_misses_the_printed_operand_gets_a_warning() {
+    let config = ("#cloud-config\nfinal_message: @\n", "tojson");
+    let unit = ("[Unit]\nDescription=@\n", "systemd");
+    for (text, own_filter) in [config, unit] {
+        for filter in [own_filter, "raw"] {
+            for operands in ["v if v else 'b'", "v or 'b'", "v if v else '\\n'"] {
+                assert_only_warns(text, &format!("{operands} | {filter}"), "a\nMARK: 1");
+            }
+            let codes = |operands: &str| {
+                let content = text.replace('@', &format!("${{{{ {operands} | {filter} }}}}"));
+                build_file(&content, "50%; a: 'b'").codes().join(" ")
+            };
+            assert_eq!(codes("v ~ key"), "unquoted-value");
+            for operands in [
+                "v",
+                "'k: 1% ' ~ v",
+                "key ~ ':\\n  ' ~ v",
+                "(v if v else 'b')",
+                "key if not v else v",
+                &format!("v | {filter} ~ ': ' ~ v"),
+            ] {
+                assert_eq!(codes(operands), "", "{operands} | {filter}");
+            }
+        }
+    }
+}
