@@ -73,7 +73,7 @@ fn parsed(name: &Text, variable: &Variable, value: &Value, cx: &mut Context) -> 
     let span = value.node.span.or(name.span);
     let text = value.node.as_str().filter(|_| value.is_raw);
     let node = match (text, type_of(variable)) {
-        (Some(text), VariableType::List) if !is_yaml_list(text) => {
+        (Some(text), VariableType::List) if !text.trim_start().starts_with(['[', '-']) => {
             let separator = if text.contains('\n') { '\n' } else { ',' };
             let items = text.split(separator).map(str::trim).filter(|item| !item.is_empty());
             Node::list(items.map(|item| Node::text(item, span)), span)
@@ -89,13 +89,21 @@ fn parsed(name: &Text, variable: &Variable, value: &Value, cx: &mut Context) -> 
         }
         _ => value.node.clone(),
     };
+    let is_one_item = type_of(variable) == VariableType::List && node.as_str().is_some();
+    if is_one_item && text.is_some_and(is_like_several_options) {
+        let message = format!("the list given for `{name}` is one item, since it starts with `-`");
+        let warning = Diagnostic::warning(Code::INVALID_VALUE, span, message);
+        cx.report(warning.help("write several items as `[--a, --b]`, and one as `['--a,--b']`"));
+    }
     Some(Node { span, ..node })
 }
 
-/// Whether `text` starts like a list in YAML. An item such as `--flag` or `-1` does not.
-fn is_yaml_list(text: &str) -> bool {
-    let first_word = text.split_whitespace().next().unwrap_or_default();
-    first_word.starts_with('[') || matches!(first_word, "-" | "---")
+/// Whether `text` reads like several options, as `--a,--b` does. It is one item all the same,
+/// since `--flags=-a,-b` may be meant as one.
+fn is_like_several_options(text: &str) -> bool {
+    let is_option = |item: &str| item.trim().starts_with('-');
+    let (text, separators) = (text.trim(), [',', '\n']);
+    text.contains(separators) && text.split(separators).all(is_option)
 }
 
 fn typed(name: &Text, variable: &Variable, node: &Node, cx: &mut Context) -> Option<Datum> {

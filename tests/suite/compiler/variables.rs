@@ -247,11 +247,19 @@ fn a_terraform_query_is_checked_and_masked_like_a_file() {
 }
 
 #[test]
-fn a_list_on_the_command_line_may_start_with_a_dash() {
+fn a_list_on_the_command_line_that_starts_with_a_dash_is_not_split() {
     let project = Project::spec(file_with("{v: {type: list}}", "${{ v | join('|') }}"));
-    for (value, items) in
-        [("--a,--b", "--a|--b"), ("-1\n-2", "-1|-2"), ("- a\n- b", "a|b"), ("---\n- a", "a")]
-    {
-        assert_eq!(content(project.build(&["--set", &format!("v={value}")])), items);
+    for (value, items, warnings) in [
+        ("--labels=a,b", "--labels=a,b", 0),
+        ("--flags=-a,-b", "--flags=-a,-b", 1),
+        ("-1\n-2", "-1 -2", 1),
+        ("[--a, --b]", "--a|--b", 0),
+        ("['--a,--b']", "--a,--b", 0),
+        ("- a\n- b", "a|b", 0),
+        ("---\n- a", "a", 0),
+    ] {
+        let run = project.build(&["--set", &format!("v={value}")]);
+        assert_eq!(run.codes(), vec!["invalid-value"; warnings], "{value}");
+        assert_eq!(content(run), items);
     }
 }
