@@ -1,6 +1,6 @@
 //! `groups`, `chpasswd`, `password`, `ssh_pwauth`, and the keys of `users` that a spec lacks.
 
-use super::replacements::{Replacements, boolean, invalid, take_boolean};
+use super::replacements::{Replacements, boolean, invalid, left_out, take_boolean};
 use crate::base::context::Context;
 use crate::base::source::Span;
 use crate::frontend::tree::{items, items_mut};
@@ -23,6 +23,18 @@ pub(super) fn rewrite(config: &mut Node, out: &mut Replacements, cx: &mut Contex
     lines.extend(passwords(config, out, cx));
     out.step("accounts", span, &lines);
     password_login(config, out);
+    drop_malformed_keys(config, cx);
+}
+
+/// Empties `ssh_authorized_keys` if one of its items is not text.
+fn drop_malformed_keys(config: &mut Node, cx: &mut Context) {
+    let Some(keys) = config.get_mut("ssh_authorized_keys").filter(|it| !it.is_null()) else {
+        return;
+    };
+    let Some(item) = keys.items().iter().find(|it| it.as_str().is_none()) else { return };
+    let message = "all of `ssh_authorized_keys` is left out, since this item is not text";
+    left_out(item.span, message.into(), "remove it, or put it in quotes if it holds `: `", cx);
+    *keys = Node::list([], keys.span);
 }
 
 /// `text`, if it is a name that no shell or option parser takes for anything else.

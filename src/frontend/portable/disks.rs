@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::replacements::{Replacements, boolean, invalid};
+use super::replacements::{Replacements, boolean, invalid, left_out};
 use crate::base::context::Context;
 use crate::base::path;
 use crate::frontend::tree::{items, items_mut, str_at};
@@ -14,6 +14,7 @@ type Aliases = BTreeMap<String, String>;
 
 pub(super) fn rewrite(config: &mut Node, out: &mut Replacements, cx: &mut Context) {
     let aliases = take_aliases(config).unwrap_or_default();
+    shorten_layouts(config, cx);
     tables(config, &aliases, out);
     for entry in items_mut(config, "fs_setup") {
         filesystem(entry, &aliases);
@@ -31,6 +32,20 @@ fn take_aliases(config: &mut Node) -> Option<Aliases> {
     let aliases = entries.map(alias).collect::<Option<_>>()?;
     config.remove("device_aliases");
     Some(aliases)
+}
+
+/// Drops whatever follows the percentage and the type of a partition in `disk_setup`.
+fn shorten_layouts(config: &mut Node, cx: &mut Context) {
+    let Some(Node { value: Value::Map(disks), .. }) = config.get_mut("disk_setup") else { return };
+    for partition in disks.iter_mut().flat_map(|disk| items_mut(&mut disk.value, "layout")) {
+        if let Value::List(fields) = &mut partition.value
+            && let Some(extra) = fields.get(2)
+        {
+            let message = "this is left out: a partition has only a percentage and a type";
+            left_out(extra.span, message.into(), "remove it", cx);
+            fields.truncate(2);
+        }
+    }
 }
 
 /// The device of `name`, and the partition that a suffix such as `.1` names.

@@ -134,16 +134,28 @@ fn a_value_of_the_wrong_form_is_not_dropped_silently() {
     let download =
         |more| format!("write_files: [{{path: /etc/a, source: {{uri: 'file:///a', {more}}}}}]");
     for (body, code) in [
-        ("ssh_authorized_keys: [ssh-ed25519 AAAA, {a: b}]", "not-portable"),
         ("users: [{name: a, doas: [{permit: a}]}]", "invalid-value"),
         ("device_aliases: [a]", "not-portable"),
         ("device_aliases: {a: [b]}", "not-portable"),
         ("mount_default_fields: {a: b}", "not-portable"),
-        ("disk_setup: {/dev/sdb: {layout: [[100, 82, 1]]}}", "not-portable"),
         (&download("headers: [a]"), "not-portable"),
         (&download(r#"headers: {"a\nb": c}"#), "not-portable"),
     ] {
         build(body, &FLATCAR).refused(code);
     }
     assert_eq!(build(&download("header: {a: b}"), &FLATCAR).codes(), ["not-carried-over"]);
+}
+
+#[test]
+fn a_malformed_value_that_the_release_left_out_gets_a_warning() {
+    let layout = |fields| format!("disk_setup: {{/dev/sdb: {{layout: [[{fields}]]}}}}");
+    for (body, built) in [
+        ("ssh_authorized_keys: [ssh-ed25519 AAAA, {a: b}]", "ssh_authorized_keys: []"),
+        ("ssh_authorized_keys: [ssh-ed25519 AAAA, null]", "ssh_authorized_keys: []"),
+        (&layout("100, 82, 1"), &layout("100, 82")),
+    ] {
+        let run = build(body, &FLATCAR);
+        assert_eq!(run.codes(), ["not-carried-over"], "{body}");
+        assert_eq!(run.text(), build(built, &FLATCAR).text());
+    }
 }
