@@ -4,7 +4,7 @@ use crate::base::path::extension;
 use crate::base::source::{FileId, Input, text};
 use crate::consumer::content_type::{self, ARCHIVE, BOOTHOOK, CLOUD_CONFIG, JINJA};
 use crate::frontend::butane;
-use crate::frontend::detect::{Kind, top_level_keys};
+use crate::frontend::detect::{Kind, SPEC_KEYS, top_level_keys};
 use crate::model::spec::Spec;
 use crate::model::target::System;
 use crate::syntax::yaml::{self, Node};
@@ -14,19 +14,6 @@ const NAMES: [&str; 4] = ["userdata", "cloudconfig", "cloudinit", "customdata"];
 const EXTENSIONS: [&str; 15] = [
     "", "yaml", "yml", "txt", "sh", "cfg", "mime", "gz", "b64", "toml", "tpl", "tmpl", "tftpl",
     "json", "ign",
-];
-/// Keys that mark a file as a spec, provided that its other keys are a spec's too.
-const DISTINCTIVE_KEYS: [&str; 10] = [
-    "os",
-    "files",
-    "units",
-    "kubernetes",
-    "bootCommands",
-    "installCommands",
-    "preKubeadmCommands",
-    "postKubeadmCommands",
-    "additionalUserData",
-    "diskSetup",
 ];
 
 /// The kind of `input`, if it is clearly meant for ucc. This is stricter than [`Kind::of`], which
@@ -84,7 +71,11 @@ fn is_spec(text: &str, document: Option<Node>) -> bool {
         "files" => {
             value(key).is_some_and(|it| it.items().iter().all(|it| it.get("path").is_some()))
         }
-        _ => DISTINCTIVE_KEYS.contains(&key),
+        // Other tools have a map of named commands.
+        "commands" => value(key).is_none_or(|it| it.as_map().is_none()),
+        // Ansible, GitLab and others have files with only these.
+        "vars" | "include" | "provider" => false,
+        _ => SPEC_KEYS.contains(&key),
     };
     let is_spec_key = |key: &str| {
         key.starts_with("x-")

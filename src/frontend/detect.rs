@@ -28,15 +28,33 @@ pub(crate) enum Kind {
 const CLUSTER_API_GROUP: &str = "cluster.x-k8s.io/v";
 const KOPS_GROUPS: [&str; 2] = ["kops.k8s.io/v", "kops/v1alpha"];
 
+/// The top-level keys that tell a spec from a cloud-config and from ucc's other inputs.
+pub(crate) const SPEC_KEYS: &[&str] = &[
+    "os",
+    "provider",
+    "vars",
+    "include",
+    "packageRepositories",
+    "packageUpgrade",
+    "kernelModules",
+    "caCerts",
+    "diskSetup",
+    "files",
+    "units",
+    "bootCommands",
+    "installCommands",
+    "preKubeadmCommands",
+    "commands",
+    "postKubeadmCommands",
+    "kubernetes",
+    "additionalUserData",
+];
+
 /// Top-level keys that identify a kind. An earlier row wins, so a spec may have a stray key.
 const KEYS: &[(Kind, &[&str])] = &[
     (Kind::Project, &["targets"]),
     (Kind::Butane, &["variant"]),
-    (
-        Kind::Spec,
-        &["files", "units", "vars", "include", "kubernetes", "preKubeadmCommands", "commands"],
-    ),
-    (Kind::Spec, &["os", "provider", "additionalUserData", "bootCommands", "postKubeadmCommands"]),
+    (Kind::Spec, SPEC_KEYS),
     (Kind::UnmarkedCloudConfig, &["runcmd", "write_files", "bootcmd", "ssh_authorized_keys"]),
     (Kind::UnmarkedCloudConfig, &["package_update", "package_upgrade", "chpasswd", "ssh_pwauth"]),
     (Kind::ContainerLinux, &["storage", "systemd", "passwd", "networkd"]),

@@ -96,3 +96,17 @@ fn a_value_need_suit_only_one_spec_of_a_folder() {
     assert_eq!((run.status, run.stderr.as_str()), (0, "2 files: 0 errors, 0 warnings\n"));
     project.ucc(["check", "specs", "--set", "x=1", "--set", "y=1"]).refused("unknown-variable");
 }
+
+#[test]
+fn a_spec_is_found_by_any_key_that_other_tools_lack() {
+    let is_checked =
+        |text: &str| Project::spec(text).ucc(["check", "."]).codes() != ["not-checked"];
+    for text in
+        ["packages: [jq]\ncommands: [ls]\n", "kernelModules: [a]\n", "packageUpgrade: true\n"]
+    {
+        assert!(is_checked(text), "{text}");
+    }
+    for text in ["packages: [apps/*]\n", "commands: {test: make}\n", "include: [ci.yml]\n"] {
+        assert!(!is_checked(text), "{text}");
+    }
+}
