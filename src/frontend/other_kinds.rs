@@ -2,6 +2,9 @@
 
 use std::ops::Range;
 
+use crate::base::source::FileId;
+use crate::syntax::yaml::{self, Node};
+
 /// The kind of such a file.
 pub(crate) struct OtherKind {
     /// As in "this is ...".
@@ -37,8 +40,27 @@ const BY_FIRST_LINE: [Signature; 5] = [
     }),
 ];
 
-/// The kind of `text` by [`BY_FIRST_LINE`]. The caller has ruled out a cloud-init header.
+/// The kind of `text`. The caller has ruled out a cloud-init header.
 pub(crate) fn detect(text: &str) -> Option<OtherKind> {
+    by_first_line(text).or_else(|| machine_config(text))
+}
+
+/// A MachineConfig: alone, among other documents, or in a list as `oc get` prints it.
+fn machine_config(text: &str) -> Option<OtherKind> {
+    if !text.contains("machineconfiguration.openshift.io/") {
+        return None;
+    }
+    let documents = yaml::parse(text, FileId::NONE).ok()?.documents;
+    let objects = documents.iter().flat_map(|it| it.get("items").unwrap_or(it).items());
+    let mut kinds = objects.filter_map(|it| it.get("kind").and_then(Node::spanned));
+    Some(OtherKind {
+        name: "an OpenShift MachineConfig",
+        help: "its `spec.config` is an Ignition config: save that as JSON, and give it to ucc",
+        line: kinds.find(|kind| kind.value == "MachineConfig")?.span.range(),
+    })
+}
+
+fn by_first_line(text: &str) -> Option<OtherKind> {
     let mut lines = text.lines().map(str::trim_end);
     let first = lines.find(|it| !it.is_empty() && !it.starts_with('#') && *it != "---")?;
     let (name, help, _) = BY_FIRST_LINE.iter().find(|(.., matches)| matches(first))?;

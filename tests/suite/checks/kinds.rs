@@ -118,3 +118,26 @@ fn fragments_that_are_valid_alone_and_not_together() {
     assert!(spec(50).build(&[]).refused("ignition-refuses").contains("overlap"));
     spec(101).build(&[]).bytes();
 }
+
+#[test]
+fn a_machine_config_is_named_and_not_read_as_a_spec() {
+    let version = "machineconfiguration.openshift.io/v1";
+    let object = serde_json::json!({"apiVersion": version, "kind": "MachineConfig", "spec": {}});
+    for text in [
+        format!("apiVersion: {version}\nkind: MachineConfig\nspec: {{config: {{}}}}\n"),
+        format!("kind: Namespace\n---\nkind: MachineConfig\napiVersion: '{version}'\n"),
+        object.to_string(),
+        serde_json::json!({"apiVersion": "v1", "kind": "List", "items": [object]}).to_string(),
+    ] {
+        for (command, code) in [
+            ("build", "not-a-spec"),
+            ("inspect", "not-a-spec"),
+            ("check", "not-checked"),
+            ("import", "not-importable"),
+        ] {
+            let run = Project::spec(&text).ucc([command, "spec.yaml"]);
+            assert_eq!(run.codes(), [code], "{command}: {text}");
+            assert!(run.stderr.contains("`spec.config`"), "{}", run.stderr);
+        }
+    }
+}
