@@ -73,15 +73,31 @@ pub(crate) fn template(file_name: &str, text: &str) -> Option<OtherKind> {
     let find = |marks: &[&str]| {
         marks.iter().filter_map(|mark| text.find(mark).map(|at| at..at + mark.len())).next()
     };
-    let directive =
-        find(&["%{ endif", "%{endif", "%{~ endif", "%{ endfor", "%{endfor", "%{~ endfor"]);
-    if directive.is_some() || file_name.ends_with(".tftpl") {
+    if is_terraform_template(file_name, text) {
         let help = "check what `templatefile` makes of it, or `ucc import` it";
-        let line = directive.or_else(|| find(&["${"])).unwrap_or(0..0);
+        let line = closing_directive(text).or_else(|| find(&["${"])).unwrap_or(0..0);
         return Some(OtherKind { name: "a Terraform template", help, line });
     }
     let line = find(&["{{ .Values.", "{{- include \"", "{{ include \"", "{{- if .Values."])?;
     let is_manifest = text.lines().any(|line| line.starts_with("kind:"));
     let help = "check what `helm template` makes of it";
     is_manifest.then_some(OtherKind { name: "a Helm template", help, line })
+}
+
+/// Whether the file can only be a Terraform template: `${name}` alone may be the shell's.
+pub(crate) fn is_terraform_template(file_name: &str, text: &str) -> bool {
+    file_name.ends_with(".tftpl") || closing_directive(text).is_some()
+}
+
+fn closing_directive(text: &str) -> Option<Range<usize>> {
+    terraform_directive(text, "endif").or_else(|| terraform_directive(text, "endfor"))
+}
+
+/// The place of the first `%{ word` in `text`. `%%{` is an escape, and starts no directive.
+pub(crate) fn terraform_directive(text: &str, word: &str) -> Option<Range<usize>> {
+    text.match_indices("%{").find_map(|(at, _)| {
+        let rest = text[at + 2..].trim_start_matches(['~', ' ']).strip_prefix(word)?;
+        let is_directive = !text[..at].ends_with('%') && rest.starts_with([' ', '~', '}']);
+        is_directive.then_some(at..text.len() - rest.len())
+    })
 }

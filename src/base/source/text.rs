@@ -47,6 +47,12 @@ pub(crate) fn printable(text: &str) -> String {
     shown
 }
 
+/// The byte offset in `text` of the `error` from reading it as JSON. It may lie inside a character.
+pub(crate) fn json_error_offset(text: &str, error: &serde_json::Error) -> usize {
+    let lines_before = text.split_inclusive('\n').take(error.line().saturating_sub(1));
+    lines_before.map(str::len).sum::<usize>() + error.column().saturating_sub(1)
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -6,6 +6,7 @@ use super::kubeadm;
 use crate::base::context::Context;
 use crate::base::diagnostic::{Code, Diagnostic, Severity};
 use crate::base::path;
+use crate::base::source::text::json_error_offset;
 use crate::base::source::{FileId, Span};
 use crate::check::subject::Content;
 use crate::model::instance::Fact;
@@ -93,9 +94,7 @@ fn toml(text: &str, _: &Content, _: &mut Context) -> Option<SyntaxError> {
 
 fn json(text: &str, _: &Content, _: &mut Context) -> Option<SyntaxError> {
     let error = serde_json::from_str::<serde_json::Value>(text).err()?;
-    let lines_before = text.split_inclusive('\n').take(error.line().saturating_sub(1));
-    let offset = lines_before.map(str::len).sum::<usize>() + error.column().saturating_sub(1);
-    let offset = offset.min(text.trim_end().len().saturating_sub(1));
+    let offset = json_error_offset(text, &error).min(text.trim_end().len().saturating_sub(1));
     let reason = error.to_string().split(" at line ").next().unwrap_or_default().to_owned();
     Some((Span::new(FileId::NONE, offset..offset + 1), reason, None))
 }

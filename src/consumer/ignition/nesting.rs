@@ -58,9 +58,7 @@ fn parse(span: Span, reader: &mut Reader) -> Option<Node> {
     let json = match serde_json::from_str::<Json>(&text) {
         Ok(json) => json,
         Err(error) => {
-            let lines = text.split_inclusive('\n').take(error.line().saturating_sub(1));
-            let at = lines.map(str::len).sum::<usize>() + error.column().saturating_sub(1);
-            let at = text.floor_char_boundary(at);
+            let at = text.floor_char_boundary(text::json_error_offset(&text, &error));
             let span = Span::new(span.file, at..text.ceil_char_boundary(at + 1));
             let error = format!("its Ignition config is not valid JSON: {error}");
             return reader.damaged(span, &error, "mend it here, or get the whole file again");

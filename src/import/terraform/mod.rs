@@ -25,7 +25,6 @@ use std::ops::Range;
 use serde_json::Value as Json;
 
 use self::merge::{Import, Merger};
-use self::parse::has_directive;
 use self::template::{Role, Template};
 use self::text::TextWriter;
 use self::tree::Element;
@@ -33,15 +32,12 @@ use self::write::Writer;
 use crate::base::context::Context;
 use crate::base::diagnostic::{Code, Diagnostic, Severity, quoted_list};
 use crate::base::source::{FileId, Input, Span, text::decode};
+use crate::frontend::other_kinds::is_terraform_template;
 use crate::model::spec::VariableType as Type;
 use crate::syntax::yaml::{Node, typed};
 
-/// Whether `input` can only be a Terraform template: `${name}` alone may be the shell's.
 pub(super) fn is_template(input: &Input) -> bool {
-    let text = decode(&input.bytes).unwrap_or_default();
-    input.name.ends_with(".tftpl")
-        || has_directive(&text, "endif")
-        || has_directive(&text, "endfor")
+    is_terraform_template(&input.name, &decode(&input.bytes).unwrap_or_default())
 }
 
 /// Warns if `input`, which is imported as it is, looks like a template.

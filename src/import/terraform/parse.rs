@@ -14,6 +14,7 @@ use super::template::{
 use crate::base::context::Context;
 use crate::base::diagnostic::{Code, Diagnostic, grouped};
 use crate::base::source::{FileId, Span};
+use crate::frontend::other_kinds::terraform_directive;
 use crate::model::spec::VariableType as Type;
 
 /// The template is imported several times for each directive.
@@ -34,13 +35,6 @@ fn is_among(word: &str, list: &str) -> bool {
     list.split_whitespace().any(|it| it == word)
 }
 
-pub(super) fn has_directive(text: &str, word: &str) -> bool {
-    text.match_indices("%{").any(|(at, _)| {
-        let rest = text[at + 2..].trim_start_matches(['~', ' ']).strip_prefix(word);
-        !text[..at].ends_with('%') && rest.is_some_and(|rest| rest.starts_with([' ', '~', '}']))
-    })
-}
-
 pub(super) fn parse(file: FileId, cx: &mut Context) -> Option<Template> {
     let text = cx.sources[file].text.clone();
     let span = |range: Range<usize>| {
@@ -57,7 +51,7 @@ pub(super) fn parse(file: FileId, cx: &mut Context) -> Option<Template> {
         }
     };
     // A later use of a variable may tell how an earlier one is translated, so there are two passes.
-    let has_loops = has_directive(&text, "for");
+    let has_loops = terraform_directive(&text, "for").is_some();
     let mut translator = Translator { has_loops, ..Translator::default() };
     Reader::new(&text, &mut translator).pieces(parsed.iter(), [false; 2], true);
     let mut reader = Reader::new(&text, &mut translator);

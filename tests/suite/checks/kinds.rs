@@ -141,3 +141,13 @@ fn a_machine_config_is_named_and_not_read_as_a_spec() {
         }
     }
 }
+
+#[test]
+fn only_a_real_directive_marks_a_terraform_template() {
+    for (line, is_template) in [("%{~endif}", true), ("%{  endfor }", true), ("%%{ endif }", false)]
+    {
+        let project = Project::new().file("user-data", format!("#!/bin/sh\necho '{line}'\n"));
+        let run = project.ucc(["check", "user-data"]);
+        assert_eq!(run.stderr.contains("this is a Terraform template"), is_template, "{line}");
+    }
+}
