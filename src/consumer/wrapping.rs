@@ -213,5 +213,5 @@ fn not_user_data(name: &str, text: &str, start: Span) -> Diagnostic {
     }
     error
         .note("user-data starts with `#cloud-config`, `#!` or MIME headers, or is Ignition")
-        .help("make `#cloud-config` a cloud-config's first line; pipe a spec through `ucc build`")
+        .help("if it is a cloud-config, make `#cloud-config` its first line")
 }

@@ -27,10 +27,19 @@ pub(super) fn check(subject: &Subject, cx: &mut Context) {
         let Some(name) = [&owner.user, &owner.group].into_iter().find(is_unknown) else { continue };
         let near = nearest(name, declared.iter().copied().chain(["root"]));
         let message = format!("nothing here creates `{name}` before this is written");
+        let mut lowered = subject.inputs.iter().filter(|input| input.is_lowered);
+        let can_wait =
+            lowered.any(|it| it.machine.files.iter().any(|file| std::ptr::eq(&file.owner, owner)));
+        let help = match can_wait {
+            true => {
+                "add it to `users`, or set `after: packages` on the file if a package creates it"
+            }
+            false => "add it to `users`, or `chown` in a command once a package has made it",
+        };
         cx.report(
             Diagnostic::warning(Code::UNKNOWN_OWNER, owner.span, message)
                 .note("the write fails unless the image has that account")
-                .help("add it to `users`, or `chown` in a command once a package has made it")
+                .help(help)
                 .did_you_mean(name, near),
         );
     }

@@ -162,3 +162,13 @@ fn kubeadm_arguments_follow_the_api_version() {
     passes(&config("v1beta4", list));
     passes(&config("v1beta3", map));
 }
+
+#[test]
+fn the_help_for_an_owner_that_a_package_creates_works() {
+    let build = |more: &str| {
+        let file = format!("{{path: /etc/a, content: a, owner: 'root:docker'{more}}}");
+        Project::spec(format!("packages: [docker-ce]\nfiles: [{file}]\n")).build(&[])
+    };
+    assert!(build("").stderr.contains("set `after: packages`"));
+    assert!(!build(", after: packages").codes().contains(&"unknown-owner"));
+}
