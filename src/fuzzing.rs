@@ -40,6 +40,10 @@ impl Files for OneFile {
     fn list(&self, _: &Path) -> io::Result<Vec<(String, EntryKind)>> {
         Ok(Vec::new())
     }
+
+    fn link_target(&self, _: &Path) -> Option<PathBuf> {
+        None
+    }
 }
 
 /// Runs `work` on `bytes`, and then shows what it reported.

@@ -189,6 +189,11 @@ impl Context {
         self.files.canonical(path).ok()
     }
 
+    /// What `path` points to, if it is a symbolic link.
+    pub fn link_target(&self, path: &Path) -> Option<PathBuf> {
+        self.files.link_target(path)
+    }
+
     /// Reads a file that the user named on the command line, or that [`Self::locate`] found.
     pub fn read(&mut self, path: &Path, named_at: Span) -> Option<Vec<u8>> {
         self.charge(0, named_at)?;

@@ -17,6 +17,11 @@ pub(crate) trait Files: Debug + Send + Sync {
 
     /// The names in a folder, in any order, each with what it is once links are followed.
     fn list(&self, path: &Path) -> io::Result<Vec<(String, EntryKind)>>;
+
+    /// What `path` points to, as it is written, if it is a symbolic link.
+    fn link_target(&self, path: &Path) -> Option<PathBuf> {
+        fs::read_link(path).ok()
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -24,6 +29,8 @@ pub(crate) enum EntryKind {
     Folder,
     /// A file that its owner may run.
     Executable,
+    /// A file that only its group or others may run.
+    ExecutableByOthers,
     /// Any other file, or something that fails when it is read.
     Other,
 }
@@ -60,6 +67,10 @@ impl Files for Disk {
                 #[cfg(unix)]
                 Ok(metadata) if std::os::unix::fs::MetadataExt::mode(&metadata) & 0o100 != 0 => {
                     EntryKind::Executable
+                }
+                #[cfg(unix)]
+                Ok(metadata) if std::os::unix::fs::MetadataExt::mode(&metadata) & 0o011 != 0 => {
+                    EntryKind::ExecutableByOthers
                 }
                 _ => EntryKind::Other,
             };

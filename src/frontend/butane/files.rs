@@ -1,12 +1,11 @@
 //! The folder from which a Butane config takes its local files.
 
-use std::fs;
 use std::path::{Path, PathBuf};
 
 use crate::base::context::Context;
 use crate::base::diagnostic::{Code, Diagnostic, grouped};
 use crate::base::limits;
-use crate::base::source::files::folder_of;
+use crate::base::source::files::{EntryKind, folder_of};
 use crate::base::source::text::{as_text, normalise};
 use crate::base::source::{FileId, Span};
 use crate::syntax::schema::Text;
@@ -59,26 +58,22 @@ impl Folder {
         let mut pending = vec![(String::new(), self.locate(name, cx)?)];
         while let Some((prefix, folder)) = pending.pop() {
             leaves.push((prefix.clone(), Leaf::Directory));
-            for entry in cx.or_report(fs::read_dir(&folder), &folder, name.span)? {
-                let entry = cx.or_report(entry, &folder, name.span)?;
-                let (path, below) =
-                    (entry.path(), format!("{prefix}/{}", entry.file_name().display()));
+            for (entry, kind) in cx.list(&folder, name.span)? {
+                let (path, below) = (folder.join(&entry), format!("{prefix}/{entry}"));
                 count += 1;
                 if count > limits::TREE_ENTRIES || below.matches('/').count() > limits::NESTING {
                     return cx.fail(too_large(name.span));
                 }
-                let metadata = cx.or_report(entry.metadata(), &path, name.span)?;
-                if metadata.is_dir() {
-                    pending.push((below, path));
-                } else if metadata.is_symlink() {
-                    let target = cx.or_report(fs::read_link(&path), &path, name.span)?;
+                if let Some(target) = cx.link_target(&path) {
                     leaves.push((below, Leaf::Link { target: target.to_string_lossy().into() }));
+                } else if kind == EntryKind::Folder {
+                    pending.push((below, path));
                 } else {
                     let bytes = read(&path, name.span, cx)?;
-                    leaves.push((
-                        below,
-                        Leaf::File { bytes, is_executable: is_executable(&metadata) },
-                    ));
+                    // Butane counts any execute bit.
+                    let is_executable =
+                        matches!(kind, EntryKind::Executable | EntryKind::ExecutableByOthers);
+                    leaves.push((below, Leaf::File { bytes, is_executable }));
                 }
             }
         }
@@ -91,16 +86,6 @@ impl Folder {
 fn read(path: &Path, named_at: Span, cx: &mut Context) -> Option<Vec<u8>> {
     let bytes = cx.read(path, named_at)?;
     Some(as_text(&bytes).map(normalise).map_or(bytes, String::into_bytes))
-}
-
-#[cfg(unix)]
-fn is_executable(metadata: &fs::Metadata) -> bool {
-    std::os::unix::fs::PermissionsExt::mode(&metadata.permissions()) & 0o111 != 0
-}
-
-#[cfg(not(unix))]
-fn is_executable(_: &fs::Metadata) -> bool {
-    false
 }
 
 fn too_large(span: Span) -> Diagnostic {

@@ -42,7 +42,7 @@ fn a_tree_brings_its_files_modes_and_links() {
     )
     .file("tree/bin/a", "#!/bin/sh\n")
     .file("tree/b", "b");
-    std::fs::set_permissions(project.path("tree/bin/a"), PermissionsExt::from_mode(0o700)).unwrap();
+    std::fs::set_permissions(project.path("tree/bin/a"), PermissionsExt::from_mode(0o610)).unwrap();
     symlink("/etc/hostname", project.path("tree/c")).unwrap();
     let spec = imported(&project, &[]);
     let files = json!([

@@ -176,3 +176,14 @@ fn what_cannot_be_compared_is_refused_with_its_cause() {
     assert_eq!([diff(&project, "-").status, diff(&project, "a b").status], [2, 2]);
     assert_eq!(project.ucc(["diff", "spec.yaml"]).status, 2);
 }
+
+#[test]
+#[ignore = "needs git"]
+fn a_butane_tree_is_listed_as_it_was() {
+    let config = "variant: fcos\nversion: 1.5.0\nstorage: {trees: [{local: app, path: /opt}]}\n";
+    let project = committed(Project::new().file("a.bu", config).file("app/old", "a"));
+    assert_eq!(diff(&project, "a.bu").status, 0);
+    fs::rename(project.path("app/old"), project.path("app/new")).unwrap();
+    let shown = shown_difference(diff(&project, "a.bu"));
+    assert!(shown.contains("--- main:a.bu: file /opt/old\n"), "{shown}");
+}
