@@ -41,10 +41,10 @@ fn warning(span: Span, message: String, help: &str) -> Diagnostic {
 }
 
 pub(super) fn check(subject: &Subject, cx: &mut Context) {
-    let Some(os) = subject.setting.os else { return };
+    let Some(os) = subject.destination.os else { return };
     programs(subject, os, cx);
     if os.cloud_init.is_some() {
-        let found = subject.written.iter().flat_map(|config| in_config(config, os));
+        let found = subject.user_configs.iter().flat_map(|config| in_config(config, os));
         found.for_each(|finding| cx.report(finding));
     }
 }

@@ -28,7 +28,7 @@ pub(crate) use envelope::size;
 pub(crate) use files::toml_syntax;
 pub(crate) use first_lines::{is_misspelt, missing_marker};
 
-use self::subject::{MachineInput, Setting, Subject};
+use self::subject::{Destination, MachineInput, Subject};
 use crate::base::context::Context;
 use crate::base::diagnostic::Diagnostic;
 use crate::consumer::{Decoded, Part, content_type};
@@ -56,15 +56,15 @@ pub(crate) fn spec(spec: &Spec, cx: &mut Context) {
 /// Checks the machine of a spec, and its extra parts.
 pub(crate) fn machine(machine: &Machine, target: Option<&Target>, cx: &mut Context) {
     let format = target.map_or(Format::CloudConfig, |target| target.format);
-    let setting = Setting { format, os: target.map(|target| target.os), is_spec: true };
+    let destination = Destination { format, os: target.map(|target| target.os), is_spec: true };
     parts::check(machine, cx);
     let configs: Vec<&Node> = machine.parts.iter().filter_map(|part| part.config.exact()).collect();
     let losses = configs.iter().copied().flat_map(configs::module_losses).collect();
     machine.parts.iter().for_each(|part| part_text(&part.content_type, &part.content, cx));
-    let documents = Documents { all: configs.clone(), written: configs, losses };
-    examine(MachineInput { machine, is_lowered: true }, documents, setting, cx);
+    let documents = Documents { all: configs.clone(), user_configs: configs, losses };
+    examine(MachineInput { machine, is_lowered: true }, documents, destination, cx);
     if format.needs_ignition() && !cx.has_errors() {
-        ignition::output(machine, setting.os, cx);
+        ignition::output(machine, destination.os, cx);
     }
 }
 
@@ -97,11 +97,11 @@ pub(crate) fn user_data(decoded: &Decoded, os: Option<&'static System>, cx: &mut
     let machine = if is_lowered || decoded.ignition.is_some() { machine } else { &rest };
     let documents = Documents {
         all: decoded.parts.iter().filter_map(|part| part.config.as_ref()).collect(),
-        written: parts.iter().filter_map(|part| part.config.as_ref()).collect(),
+        user_configs: parts.iter().filter_map(|part| part.config.as_ref()).collect(),
         losses: envelope::losses(&decoded.losses, &decoded.parts),
     };
-    let setting = Setting { format, os, is_spec: false };
-    examine(MachineInput { machine, is_lowered }, documents, setting, cx);
+    let destination = Destination { format, os, is_spec: false };
+    examine(MachineInput { machine, is_lowered }, documents, destination, cx);
 }
 
 /// Checks a NodeConfig that is all of the user-data, which nodeadm takes too.
@@ -120,17 +120,17 @@ fn part_text(content_type: &str, text: &Text, cx: &mut Context) {
 struct Documents<'a> {
     all: Vec<&'a Node>,
     /// Those of them whose files and commands are not in the machine already.
-    written: Vec<&'a Node>,
+    user_configs: Vec<&'a Node>,
     losses: Vec<Diagnostic>,
 }
 
-fn examine(own: MachineInput, documents: Documents, setting: Setting, cx: &mut Context) {
-    let Documents { all, written, mut losses } = documents;
+fn examine(own: MachineInput, documents: Documents, destination: Destination, cx: &mut Context) {
+    let Documents { all, user_configs, mut losses } = documents;
     let machines: Vec<Machine> =
-        written.iter().map(|config| configs::machine(config, cx)).collect();
+        user_configs.iter().map(|config| configs::machine(config, cx)).collect();
     let native = machines.iter().map(|machine| MachineInput { machine, is_lowered: false });
     let inputs: Vec<MachineInput> = std::iter::once(own).chain(native).collect();
-    let subject = Subject::new(setting, &inputs, [&all, &written], cx);
+    let subject = Subject::new(destination, &inputs, [&all, &user_configs], cx);
 
     configs::check(&subject, &mut losses, cx);
     losses.into_iter().for_each(|loss| cx.report(loss));

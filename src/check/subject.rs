@@ -28,7 +28,7 @@ pub(super) struct MachineInput<'a> {
 
 /// Where the machine is going, as far as that is known.
 #[derive(Clone, Copy)]
-pub(super) struct Setting {
+pub(super) struct Destination {
     pub format: Format,
     pub os: Option<&'static System>,
     /// It comes from a spec, not from decoded user-data.
@@ -44,13 +44,13 @@ pub(super) struct Content<'a> {
 }
 
 pub(super) struct Subject<'a> {
-    pub setting: Setting,
+    pub destination: Destination,
     /// The machine itself, and then one for each cloud-config among its parts.
     pub inputs: &'a [MachineInput<'a>],
     /// Each cloud-config that reaches cloud-init.
     pub configs: &'a [&'a Node],
     /// Those of them that ucc did not write.
-    pub written: &'a [&'a Node],
+    pub user_configs: &'a [&'a Node],
     pub contents: Vec<Content<'a>>,
     /// The user's shell. Steps are in their order.
     pub scripts: Vec<Script<'a>>,
@@ -60,14 +60,22 @@ pub(super) struct Subject<'a> {
 
 impl<'a> Subject<'a> {
     pub fn new(
-        setting: Setting,
+        destination: Destination,
         inputs: &'a [MachineInput<'a>],
-        [configs, written]: [&'a [&'a Node]; 2],
+        [configs, user_configs]: [&'a [&'a Node]; 2],
         cx: &mut Context,
     ) -> Self {
         let (contents, scripts, units) = Default::default();
-        let mut subject =
-            Self { setting, inputs, configs, written, contents, scripts, units, shell_bytes: 0 };
+        let mut subject = Self {
+            destination,
+            inputs,
+            configs,
+            user_configs,
+            contents,
+            scripts,
+            units,
+            shell_bytes: 0,
+        };
         for input in inputs {
             subject.add_commands(*input, cx);
             input.machine.parts.iter().for_each(|part| subject.add_part(part, cx));

@@ -208,7 +208,7 @@ pub(crate) enum LossKind {
     Overwritten,
     /// Text arrives changed, as non-ASCII does inside MIME.
     Damaged,
-    /// A key stands twice in one map.
+    /// A key appears twice in one map.
     DuplicateKey,
     /// `write_files` replaces a file that it has written itself.
     DuplicatePath,

@@ -27,7 +27,7 @@ pub(super) fn check(subject: &Subject, cx: &mut Context) {
         if !is_cut {
             syntax::check(script, cx);
         }
-        portability::check(script, subject.setting.os, cx);
+        portability::check(script, subject.destination.os, cx);
         environment::unset_home(script, cx);
         steps::test_as_step(script, cx);
         tracing::check(script, cx);

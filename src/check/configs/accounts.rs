@@ -45,7 +45,7 @@ pub(super) fn check(config: &Node, cx: &mut Context) {
         if let Some(name) = user.get("name").and_then(Node::spanned)
             && let Some(first) = first_named.insert(name.value.clone(), name.span)
         {
-            let message = format!("the user `{name}` stands twice, and one entry's values win");
+            let message = format!("the user `{name}` appears twice, and one entry's values win");
             let warning = Diagnostic::warning(Code::DUPLICATE_NAME, name.span, message);
             cx.report(warning.related(first, "first given here").help("join the two entries"));
         }

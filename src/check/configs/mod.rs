@@ -25,7 +25,7 @@ pub(super) use releases::part as release_of_part;
 pub(super) use schema::is_top_level_key;
 pub(crate) use violations::CLOUD_CONFIG;
 
-/// What cloud-init's modules would lose of a spec's extra part. Paths that stand twice are left to
+/// What cloud-init's modules would lose of a spec's extra part. Paths that appear twice are left to
 /// the check of all parts together.
 pub(super) fn module_losses(config: &Node) -> Vec<Diagnostic> {
     let mut losses = consumer::cloud_config(config).losses;
@@ -66,7 +66,7 @@ pub(super) fn check(subject: &Subject, losses: &mut Vec<Diagnostic>, cx: &mut Co
     }
     let mut explained = std::collections::BTreeSet::new();
     for config in subject.configs {
-        for finding in schema::check(config, subject.setting.os) {
+        for finding in schema::check(config, subject.destination.os) {
             explained.insert(finding.span);
             cx.report(finding);
         }
@@ -76,8 +76,8 @@ pub(super) fn check(subject: &Subject, losses: &mut Vec<Diagnostic>, cx: &mut Co
             texts(certificate).for_each(|text| files::pem(&text, cx));
         }
     }
-    for config in subject.written {
-        let os = subject.setting.os;
+    for config in subject.user_configs {
+        let os = subject.destination.os;
         words::check(config, os, cx);
         autoinstall::check(config, os, cx);
         super::disks::of_cloud_config(config, cx);

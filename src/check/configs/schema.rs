@@ -9,7 +9,7 @@ use crate::check::excerpt::has_placeholder;
 use crate::model::target::{System, Version};
 use crate::syntax::yaml::{Node, Value, typed};
 
-/// Modules that fail on a value of the wrong shape. Most others make do, or ucc does not know.
+/// Modules that fail on a value of the wrong shape. Most others tolerate it, or ucc does not know.
 const STRICT_MODULES: [&str; 5] = ["runcmd", "bootcmd", "write_files", "mounts", "power_state"];
 
 /// Top-level keys that the schema lacks, each with its reader.
@@ -117,7 +117,7 @@ fn invalid_value(Place { node, keys, schema }: &Place, violation: Violation) -> 
         Violation::MaxItems(limit) => {
             (format!("this takes at most {limit} entries"), "remove the others")
         }
-        Violation::UniqueItems => ("an entry stands twice here".into(), "remove one"),
+        Violation::UniqueItems => ("an entry appears twice here".into(), "remove one"),
         _ => (
             "this value is not valid here".into(),
             schema["description"].as_str().unwrap_or("check its form"),

@@ -19,12 +19,12 @@ const LATER_USERS: &str = "cloud-init then makes no later user, and the default 
 const PASSWORDS: [&str; 3] = ["passwd", "hashed_passwd", "plain_text_passwd"];
 
 pub(super) fn check(subject: &Subject, cx: &mut Context) {
-    let os = subject.setting.os;
+    let os = subject.destination.os;
     let made_early = subject.boot_operands();
     let declared = subject.configs.iter().filter_map(|config| config.get("groups"));
     let mut groups: BTreeSet<&str> = declared.flat_map(listed).collect();
     let mut ids = BTreeMap::new();
-    for user in subject.written.iter().flat_map(|config| items(config, "users")) {
+    for user in subject.user_configs.iter().flat_map(|config| items(config, "users")) {
         let Some(name) = user.get("name").unwrap_or(user).spanned() else { continue };
         if *name == "default" || has_placeholder(&name) || made_early.contains(name.as_str()) {
             continue;
@@ -57,7 +57,7 @@ pub(super) fn check(subject: &Subject, cx: &mut Context) {
         found.into_iter().for_each(|finding| cx.report(finding.note(LATER_USERS)));
         groups.extend(user.get("name").unwrap_or(user).as_str());
     }
-    for config in subject.written {
+    for config in subject.user_configs {
         members_not_yet_made(config, subject, cx);
         unquoted_expiry_dates(config, cx);
         unknown_password_holders(config, subject, &made_early, cx);
@@ -187,7 +187,7 @@ fn unknown_password_holders(
     cx: &mut Context,
 ) {
     // Without a system, the name may be that of any image's own user.
-    let Some(os) = subject.setting.os else { return };
+    let Some(os) = subject.destination.os else { return };
     let mut known: BTreeSet<_> =
         subject.configs.iter().flat_map(|it| accounts::names(it)).collect();
     known.extend(subject.users().map(|user| user.name.as_str()).chain(made_early.iter().copied()));

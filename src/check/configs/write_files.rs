@@ -16,7 +16,7 @@ use crate::syntax::yaml::Node;
 const LATER_FILES: &str = "cloud-init then skips every later file";
 
 pub(super) fn check(subject: &Subject, cx: &mut Context) {
-    let os = subject.setting.os;
+    let os = subject.destination.os;
     let mut new: BTreeSet<&str> =
         subject.configs.iter().flat_map(|it| accounts::names(it)).collect();
     new.extend(subject.users().map(|user| user.name.as_str()));
@@ -33,7 +33,7 @@ pub(super) fn check(subject: &Subject, cx: &mut Context) {
     }
     let chowns = subject.commands().filter(|(_, it)| it.program() == "chown" && it.has_flag('R'));
     let chowned: Vec<_> = chowns.flat_map(|(_, command)| command.operands().skip(1)).collect();
-    for file in subject.written.iter().flat_map(|config| items(config, "write_files")) {
+    for file in subject.user_configs.iter().flat_map(|config| items(config, "write_files")) {
         let found = before_default_user(file, &made_early, os).or_else(|| deferred_home(file, os));
         let is_chowned = |finding: &Diagnostic| {
             let path = file.text_at("path").unwrap_or_default();

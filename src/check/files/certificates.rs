@@ -26,7 +26,7 @@ pub(super) fn check(subject: &Subject, cx: &mut Context) {
             && it.span.range().start > 0
             && cx.sources.slice(it.span).contains(PRIVATE_KEY)
     });
-    if let Some(key) = keys.next().filter(|_| subject.setting.is_spec) {
+    if let Some(key) = keys.next().filter(|_| subject.destination.is_spec) {
         let line = key.text.lines().find(|line| line.contains(PRIVATE_KEY)).unwrap_or_default();
         let message = "a private key is written into this file";
         let at = key.place(line, cx);

@@ -17,7 +17,7 @@ const USUAL: [u32; 16] = [
 
 pub(super) fn check(subject: &Subject, cx: &mut Context) {
     // Given no mode, Ignition's own `append` keeps the one that the file has.
-    let keeps_mode = subject.setting.format.append_keeps_mode() && !subject.setting.is_spec;
+    let keeps_mode = subject.destination.format.append_keeps_mode() && !subject.destination.is_spec;
     for file in subject.files() {
         if is_user_text(file.mode.span, cx) {
             let is_shadow = *file.mode == 0 && file.path.contains("shadow");

@@ -21,7 +21,7 @@ pub(super) fn check(subject: &Subject, cx: &mut Context) {
         let is_unknown = |name: &&String| {
             let is_id = name.bytes().all(|byte| byte.is_ascii_digit());
             let is_known =
-                declared.contains(name.as_str()) || is_stock_account(name, subject.setting.os);
+                declared.contains(name.as_str()) || is_stock_account(name, subject.destination.os);
             !is_id && !is_known && !has_placeholder(name)
         };
         let Some(name) = [&owner.user, &owner.group].into_iter().find(is_unknown) else { continue };

@@ -35,7 +35,7 @@ pub(super) fn values(block: &Node, cx: &mut Context) {
 pub(super) fn check(subject: &Subject, cx: &mut Context) {
     placeholders::check(subject, cx);
     // In a part, the whole text is one template, and is checked as that.
-    let is_ignition = subject.setting.format.needs_ignition();
+    let is_ignition = subject.destination.format.needs_ignition();
     for machine in
         subject.inputs.iter().filter(|it| it.is_lowered || is_ignition).map(|it| it.machine)
     {
@@ -49,7 +49,7 @@ pub(super) fn check(subject: &Subject, cx: &mut Context) {
         if machine.jinja {
             jinja::lowered(&texts, cx);
         } else {
-            let help = match subject.setting.format {
+            let help = match subject.destination.format {
                 Format::CloudConfig => {
                     "set `jinja: true`, or use a value such as `${{ instance.hostname }}`"
                 }

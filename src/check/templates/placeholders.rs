@@ -82,7 +82,7 @@ pub(super) fn check(subject: &Subject, cx: &mut Context) {
     uses.retain(|(name, at)| !is_predefined(name) && is_user_text(*at, cx));
     let mut skipped_names = if uses.is_empty() { BTreeSet::new() } else { provided(subject) };
     for (name, at) in uses.into_iter().filter(|(name, _)| skipped_names.insert(name)) {
-        let help = match subject.setting.is_spec {
+        let help = match subject.destination.is_spec {
             true => format!(
                 "for a variable of the spec, write `${{{{ {name} }}}}`; else give it a value"
             ),

@@ -38,7 +38,7 @@ pub(super) fn cycle(unit: &Unit, cx: &mut Context) {
 
 pub(super) fn check(subject: &Subject, cx: &mut Context) {
     let runner = subject.runner();
-    let has_cloud_init = subject.setting.format.needs_cloud_init();
+    let has_cloud_init = subject.destination.format.needs_cloud_init();
     for (script, command) in subject.commands().filter(|(_, it)| it.after != Joint::Background) {
         let mut running = Vec::new();
         if has_cloud_init && !matches!(script.stage, Stage::File(_)) {
@@ -113,7 +113,7 @@ fn ordered_after<'u>(
 
 /// On Debian and Ubuntu, boot commands run before `sysinit.target`, which every ordinary service waits for.
 fn waits_for_sysinit(name: &str, subject: &Subject) -> bool {
-    let is_debian = subject.setting.os.is_none_or(|os| os.family == Family::Debian);
+    let is_debian = subject.destination.os.is_none_or(|os| os.family == Family::Debian);
     let is_early = ["systemd-", "networking.", "NetworkManager.", "$"]
         .iter()
         .any(|it| name.starts_with(it))

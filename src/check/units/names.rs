@@ -12,7 +12,7 @@ const VERBS: &[&str] =
     &["start", "stop", "restart", "reload", "reload-or-restart", "enable", "disable"];
 
 pub(super) fn check(subject: &Subject, cx: &mut Context) {
-    let Some(os) = subject.setting.os else { return };
+    let Some(os) = subject.destination.os else { return };
     for (absent, own) in &os.unit_names.0 {
         let unit = subject.units.get(absent);
         if unit.is_some_and(|unit| unit.own_file().is_some()) {

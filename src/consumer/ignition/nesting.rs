@@ -68,7 +68,7 @@ fn parse(span: Span, reader: &mut Reader) -> Option<Node> {
     let mut parsed = yaml::parse(&text, span.file).unwrap_or_default();
     for repeat in parsed.errors.iter().filter(|error| error.code == Code::DUPLICATE_KEY) {
         let message =
-            "this key stands twice: Ignition may mix the two values, and ucc reads the last";
+            "this key appears twice: Ignition may mix the two values, and ucc reads the last";
         let warning = Diagnostic::warning(Code::DUPLICATE_KEY, repeat.span, message);
         reader.cx.report(warning.help("join the two"));
     }

@@ -32,7 +32,7 @@ pub(super) fn check(config: &Node, verdict: &mut Verdict) {
             verdict.add(error.related(*link, "the link").help("write it below the link's target"));
         }
         if let Some(unit) = unit_files.get(&*path) {
-            let message = format!("`{path}` stands twice");
+            let message = format!("`{path}` appears twice");
             verdict.found.push(
                 Diagnostic::error(Code::DUPLICATE_PATH, path.span, message)
                     .related(*unit, "this is written there too")

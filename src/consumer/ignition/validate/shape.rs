@@ -77,7 +77,7 @@ fn map(node: &Node, entries: &[Entry], shape: &Node, verdict: &mut Verdict) -> O
     is_valid.then_some(Node { value: Value::Map(read), span: node.span })
 }
 
-/// Refuses each item that stands twice in a list, or in lists that share their names.
+/// Refuses each item that appears twice in a list, or in lists that share their names.
 pub(super) fn repeats(node: &Node, verdict: &mut Verdict) {
     let mut first_named = BTreeMap::new();
     for Entry { key: list, value } in node.entries() {
@@ -90,12 +90,12 @@ pub(super) fn repeats(node: &Node, verdict: &mut Verdict) {
                 continue;
             };
             let (code, message) = match (key, list.as_str()) {
-                ("path", _) => (Code::DUPLICATE_PATH, format!("`{}` stands twice", name.1)),
+                ("path", _) => (Code::DUPLICATE_PATH, format!("`{}` appears twice", name.1)),
                 // A source may be long, or hold a secret.
                 ("source", _) | (_, "sshAuthorizedKeys") => {
-                    (Code::DUPLICATE_NAME, format!("this stands twice in `{list}`"))
+                    (Code::DUPLICATE_NAME, format!("this appears twice in `{list}`"))
                 }
-                _ => (Code::DUPLICATE_NAME, format!("`{}` stands twice in `{list}`", name.1)),
+                _ => (Code::DUPLICATE_NAME, format!("`{}` appears twice in `{list}`", name.1)),
             };
             if let Some(first) = first_named.insert((group, name), at.span) {
                 let error = Diagnostic::error(code, at.span, message);
