@@ -52,6 +52,9 @@ vars:
   _merged: {default: "${{ _settings | mergetoml(_additions) | mergetoml('' if config | tomlerror else config) }}"}
   # With these, the file is the snippet's to write. Otherwise it gives way to the image's or the spec's.
   _ownsFile: {type: bool, default: "${{ not not (credentials or runtimes or config or defaultRuntime != 'runc') }}"}
+  _host: {default: '[\w.:\[\]-]+'}
+  # Text with a `{` may be a placeholder.
+  _url: {default: '(?i)(https?://)?[^\s/]*[^\s/:](/\S*)?|.*\{.*'}
   _passwords:
     type: list
     secret: true
@@ -71,7 +74,7 @@ errors:
     message: "containerd cannot be given this login for `${{ key }}`"
     help: use a name without `:`, and no instance value
   - each: credentials
-    when: not key or key | lower | trim('abcdefghijklmnopqrstuvwxyz0123456789.-_:[]')
+    when: key is not matching(_host)
     message: "`${{ key }}` in `credentials` is not a host alone"
     help: containerd has one login for each host, so write it as in `registry.example` or `registry.example:5000`
   - each: credentials
@@ -85,7 +88,7 @@ errors:
     message: "the runtime `${{ key }}` is not a `binary` or a `type`"
     help: "write it as in `{binary: /usr/bin/nvidia-container-runtime}` or `{type: io.containerd.runsc.v1}`"
   - each: runtimes
-    when: not key or key | trim('abcdefghijklmnopqrstuvwxyz0123456789-') or key != key | trim('-')
+    when: key is not matching('[a-z0-9]([a-z0-9-]*[a-z0-9])?')
     message: "`${{ key }}` cannot be the name of a runtime, since no RuntimeClass could ask for it"
     help: use lower-case letters and digits, with `-` between them
   - when: defaultRuntime not in _merged | fromtoml('plugins', 'io.containerd.grpc.v1.cri', 'containerd', 'runtimes')
@@ -111,25 +114,17 @@ warnings:
   # These are not errors, since containerd then pulls from the registry itself.
   - each: mirrors
     when: >-
-      item is mapping or item is iterable and item is not string and item | reject('string') | list
-    message: "the mirror of `${{ key }}` is not a URL or a list of URLs, so containerd will not use it"
-    help: "write it as in `{docker.io: https://mirror.example}`"
-  - each: mirrors
-    when: >-
-      item is iterable and item is not mapping and '{' not in item | tojson and
-      (([item] if item is string else item) | select('string') | join
-      | lower | trim('abcdefghijklmnopqrstuvwxyz0123456789.-_~:/[]@%+=?&$,;!*()#')
-      or '' in ([item] if item is string else item)
-      or ([item] if item is string else item) | select('string') | map('lower')
-      | reject('startingwith', 'http://') | reject('startingwith', 'https://') | join(' ') | split('://') | list | length > 1)
+      item is mapping
+      or item is not none and (item if item is iterable and item is not string else [item]) | reject('matching', _url) | list
     message: "a mirror of `${{ key }}` is not a URL, so containerd will not use it"
-    help: write it as in `https://mirror.example`
+    help: "write it as in `{docker.io: https://mirror.example}`, or give a list of such URLs"
   - each: mirrors
-    when: not key or key | lower | trim('abcdefghijklmnopqrstuvwxyz0123456789.-_:[]')
+    when: key is not matching(_host)
     message: "`${{ key }}` in `mirrors` is not a host alone, so containerd will not find its mirror"
     help: name the registry as in `docker.io` or `registry.example:5000`
   # containerd's `RELEASES.md` lists 2.2 and later for these.
-  - when: kubernetes.series | int >= 36 and stock.containerd and (source == 'distribution' or source == 'auto' and target.os != 'debian-11')
+  - code: stock-image
+    when: kubernetes.series | int >= 36 and stock.containerd and (source == 'distribution' or source == 'auto' and target.os != 'debian-11')
     message: "`${{ target.os }}` has containerd ${{ stock.containerd }}, which does not support Kubernetes ${{ kubernetes.minor }}"
     help: "include the snippet `containerd` with `source: docker`, unless your image has containerd 2.2 or later"
 

@@ -5,15 +5,15 @@ vars:
   port: {type: int, default: 6443, description: The API server's port}
   interface: {default: "", description: The network interface. The default is that of the default route}
   image: {default: "ghcr.io/kube-vip/kube-vip:v0.9.1", description: The container image}
+  _name: {default: '[\w.:,@%$}<>-]+'}
+  _byte: {default: '(25[0-5]|2[0-4]\d|1\d\d|[1-9]?\d)'}
+  _ipv4: {default: '(${{ _byte }}\.){3}${{ _byte }}'}
 
 errors:
   # A value may also be a placeholder that a step replaces, such as `${VIP}` or `__VIP__`.
   - when: >-
       kubernetes.role != 'worker' and '{' not in address
-      and (not address or address | lower | trim('abcdefghijklmnopqrstuvwxyz0123456789.:-,_@%${}<>')
-      or not address | trim('0123456789.')
-      and address | split('.') | select('in', range(256) | map('string') | list) | list | length != 4
-      or not address | trim('0123456789.') and address | split('.') | list | length != 4)
+      and (address is not matching(_name) or address is matching('[0-9.]+') and address is not matching(_ipv4))
     message: "`${{ address }}` is not an IP address or a host name"
     help: write `address` as in `10.0.0.10`, without a port or a prefix length
   - when: kubernetes.role != 'worker' and (port < 1 or port > 65535)

@@ -18,6 +18,7 @@ vars:
     type: list
     default: [containerd.service, docker.service, kubelet.service]
     description: The units that use the folder, and must not start without it
+  _unit: {default: '[\w:@\\][\w:@\\.-]*\.[a-z]+'}
 
 errors:
   - when: not devices
@@ -33,9 +34,7 @@ errors:
     message: "`${{ path }}` is no folder that local disks can hold"
     help: give an absolute path that is neither the system's own nor ucc's, such as `/var/lib/containerd`
   - each: services
-    when: >-
-      item is not string or '.' not in item or item is startingwith('-')
-      or item | lower | trim('abcdefghijklmnopqrstuvwxyz0123456789:_.@-\\')
+    when: item is not matching(_unit)
     message: "${{ item | tojson }} in `services` is not a unit's name"
     help: give each name in full, as in `containerd.service`
 

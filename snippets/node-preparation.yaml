@@ -21,10 +21,7 @@ vars:
 errors:
   - each: firewallPorts
     when: >-
-      (item | string)[-4:] not in ['/tcp', '/udp'] or item[:-4] | trim('0123456789:')
-      or item[:-4] | split(':') | list | length > 2
-      or item[:-4] | split(':') | map('length') | reject('in', [1, 2, 3, 4, 5]) | list
-      or item[:-4] | split(':') | select('startingwith', '0') | list
+      item is not matching('[1-9][0-9]{0,4}(:[1-9][0-9]{0,4})?/(tcp|udp)')
       or item[:-4] | split(':') | map('int') | max > 65535
       or ':' in item and item[:-4] | split(':') | first | int >= item[:-4] | split(':') | list | last | int
     message: "`${{ item }}` in `firewallPorts` is not a port with its protocol"

@@ -76,8 +76,8 @@ impl Address {
         // The node fills in an instance value, which is one plain word.
         let rest = text[store.name.len() + 1..].to_owned();
         let rest = Fact::within(&text).fold(rest, |rest, fact| rest.replace(&fact.marker(), "a"));
-        let pattern = pattern::compiled(&format!(r"\A(?:{})\z", store.pattern));
-        pattern.is_match(rest.as_bytes()).then_some(Self { store, text })
+        let is_valid = pattern::matches_whole(&store.pattern, &rest);
+        is_valid.expect("the stores' patterns are valid").then_some(Self { store, text })
     }
 
     /// The address that `--offload-url` names, unless that is a URL which anyone can fetch.

@@ -113,7 +113,7 @@ fn own_violations(place: &Place) -> Vec<Violation> {
         }
         Value::Scalar(..) | Value::Invalid => match scalar.insert(typed::to_json(node)) {
             Json::String(text) => {
-                let matches = |source| pattern::compiled(source).is_match(text.as_bytes());
+                let matches = |source| pattern::built_in(source).is_match(text.as_bytes());
                 require(schema["pattern"].as_str().is_none_or(matches), Violation::Pattern);
                 &["string"]
             }

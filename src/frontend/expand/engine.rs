@@ -6,6 +6,7 @@ use minijinja::{Environment, Error, ErrorKind, UndefinedBehavior, Value as Datum
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
 use super::trace::Trace;
+use crate::base::pattern;
 use crate::base::source::Span;
 use crate::syntax::yaml::emit::{self, Layout};
 use crate::syntax::yaml::typed;
@@ -63,6 +64,10 @@ pub(super) fn engine(trace: &Trace) -> Environment<'static> {
     engine.add_filter("toyaml", |value: Datum| {
         let text = emit::document(&as_json(&value)?, Layout::default());
         Ok::<_, Error>(text.strip_suffix('\n').unwrap_or(&text).to_owned())
+    });
+    engine.add_test("matching", |value: Datum, source: &str| {
+        let matches = value.as_str().map_or(Ok(false), |text| pattern::matches_whole(source, text));
+        matches.map_err(|_| Error::new(ErrorKind::InvalidOperation, "the pattern is not valid"))
     });
     engine.set_formatter(move |out, _, value| {
         let text = scalar_text(value)?;

@@ -26,6 +26,7 @@ record! {
 
     /// An entry of a snippet's `warnings` or `errors`, which has a `when` like any other.
     struct Finding {
+        "code" code: Option<String>,
         "message" message: String,
         "help" help: String,
     }
@@ -69,12 +70,10 @@ pub(super) fn expand(layers: &mut Layers, spec: &Spec, target: &Target, cx: &mut
 }
 
 fn report_findings(tree: &mut Node, name: &Text, cx: &mut Context) {
-    for (key, severity, code) in [
-        ("warnings", Severity::Warning, Code::STOCK_IMAGE),
-        ("errors", Severity::Error, Code::INVALID_VALUE),
-    ] {
+    for (key, severity) in [("warnings", Severity::Warning), ("errors", Severity::Error)] {
         let findings = tree.remove(key).and_then(|list| Vec::<Finding>::read(&list, cx));
-        for Finding { message, help, .. } in findings.unwrap_or_default() {
+        for Finding { code, message, help, .. } in findings.unwrap_or_default() {
+            let code = code.and_then(|name| Code::named(&name)).unwrap_or(Code::INVALID_VALUE);
             cx.report(Diagnostic::new(severity, code, name.span, message).help(help));
         }
     }

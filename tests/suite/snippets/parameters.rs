@@ -15,7 +15,8 @@ fn build(snippet: &str, with: &str) -> Run {
 
 #[test]
 fn a_value_that_cannot_work_is_refused() {
-    let addresses = ["not an address", "", "10.0.0.256", "10.0.0", "1.2.3.4.999", "10.0.0.1/24"];
+    let addresses =
+        ["not an address", "", "10.0.0.256", "10.0.0", "1.2.3.4.999", "1.2.3.4.", "10.0.0.1/24"];
     for address in addresses {
         build("kube-vip", &format!("address: '{address}'")).refused("invalid-value");
     }
@@ -62,7 +63,8 @@ fn a_mirror_that_containerd_would_not_use_draws_a_warning() {
         "docker.io/library: 'https://m.example'",
     ] {
         let run = build("containerd", &format!("mirrors: {{{mirrors}}}"));
-        assert_eq!((run.status, run.codes().len()), (0, 1), "{mirrors}\n{}", run.stderr);
+        assert_eq!(run.status, 0, "{mirrors}\n{}", run.stderr);
+        assert_eq!(run.codes(), ["invalid-value"], "{mirrors}");
         assert!(run.stderr.contains("so containerd will not"), "{}", run.stderr);
     }
 }

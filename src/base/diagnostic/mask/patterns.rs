@@ -30,7 +30,7 @@ impl Pattern {
         if !(self.may_match)(text) {
             return Vec::new();
         }
-        pattern::compiled(self.source)
+        pattern::built_in(self.source)
             .captures_iter(text.as_bytes())
             .filter_map(|hit| Some(hit.name("s")?.range()))
             .collect()
