@@ -40,6 +40,12 @@ struct Blob {
     is_executable: bool,
 }
 
+impl Blob {
+    fn link_target(&self) -> io::Result<PathBuf> {
+        git_text(&self.work_tree, &["cat-file", "blob", &self.id]).map(PathBuf::from)
+    }
+}
+
 impl Revision {
     /// The revision `name` of the repository that holds `folder`.
     pub fn open(folder: &Path, name: &str) -> Result<Self, Box<Diagnostic>> {
@@ -119,8 +125,7 @@ impl Revision {
                     if *links > MOST_LINKS {
                         return Err(io::Error::other("too many levels of symbolic links"));
                     }
-                    let target = git_text(&blob.work_tree, &["cat-file", "blob", &blob.id])?;
-                    self.resolve(at, Path::new(&target), links)?
+                    self.resolve(at, &blob.link_target()?, links)?
                 }
                 (_, Some(Entry::Unavailable)) => {
                     let reason =
@@ -163,6 +168,15 @@ impl Files for Revision {
 
     fn canonical(&self, path: &Path) -> io::Result<PathBuf> {
         self.resolve(fs::canonicalize(".")?, path, &mut 0)
+    }
+
+    fn link_target(&self, path: &Path) -> Option<PathBuf> {
+        let path = self.canonical(path.parent()?).ok()?.join(path.file_name()?);
+        match self.entries.get(&path) {
+            Some(Entry::Link(blob)) => blob.link_target().ok(),
+            Some(_) => None,
+            None => Disk.link_target(&path),
+        }
     }
 
     /// A folder that git does not track is read from the disk, as such a file is.

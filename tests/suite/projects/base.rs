@@ -187,3 +187,17 @@ fn a_butane_tree_is_listed_as_it_was() {
     let shown = shown_difference(diff(&project, "a.bu"));
     assert!(shown.contains("--- main:a.bu: file /opt/old\n"), "{shown}");
 }
+
+#[test]
+#[ignore = "needs git"]
+fn a_link_in_a_butane_tree_points_where_it_did() {
+    let config = "variant: fcos\nversion: 1.5.0\nstorage: {trees: [{local: app, path: /opt}]}\n";
+    let project = Project::new().file("a.bu", config).file("app/a", "a");
+    let link = project.path("app/link");
+    std::os::unix::fs::symlink("/etc/old", &link).unwrap();
+    let project = committed(project);
+    fs::remove_file(&link).unwrap();
+    std::os::unix::fs::symlink("/etc/new", &link).unwrap();
+    let shown = shown_difference(diff(&project, "a.bu"));
+    assert!(shown.contains("/etc/old") && shown.contains("/etc/new"), "{shown}");
+}
