@@ -47,8 +47,7 @@ pub(super) fn run(args: Args, console: &Console) -> Status {
                 None,
             ),
         };
-        let mut weights =
-            pack::weights(machine, target, smallest.bytes.len(), smallest.is_compressed());
+        let mut weights = pack::weights(machine, target, &smallest);
         for weight in &mut weights {
             weight.name = cx.secrets.mask(&weight.name);
         }

@@ -38,13 +38,7 @@ pub(super) fn error(
         return error.help("this is the stub of `--offload`: shorten the URL, or raise `limit`");
     }
 
-    let weights = weights::with_runner(
-        machine,
-        target,
-        size,
-        packed.is_compressed(),
-        packed.has_minimal_runner,
-    );
+    let weights = weights::weights(machine, target, packed);
     let heaviest = &weights[..weights.len().min(LISTED)];
     let row = |weight: &Weight| {
         format!("\n{:>9}  {} {}", grouped(weight.share), weight.kind, weight.name)

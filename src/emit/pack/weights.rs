@@ -2,9 +2,9 @@
 
 use miniz_oxide::deflate::core::{CompressorOxide, TDEFLFlush, compress_to_output};
 
-use super::fit;
+use super::Packed;
 use super::forms::{self, Wrapper};
-use super::search::{Budget, Search};
+use super::search::Search;
 use crate::base::source::Span;
 use crate::emit::lower::Spelling;
 use crate::model::machine::{Action, Declared, Machine, Reporting, Step, VariableValue};
@@ -26,31 +26,14 @@ pub(crate) struct Weight {
     pub share: usize,
 }
 
-/// Like [`with_runner`], for a caller that does not know which runner was needed to fit `target`.
-pub(crate) fn weights(
-    machine: &Machine,
-    target: &Target,
-    total: usize,
-    compressed: bool,
-) -> Vec<Weight> {
-    let compression = if compressed { Compression::Gzip } else { Compression::None };
-    let is_minimal = machine.has_runner()
-        && fit(machine, &Target { compression, ..*target }, Budget::FULL).has_minimal_runner;
-    with_runner(machine, target, total, compressed, is_minimal)
-}
-
-/// The inputs of `machine`, heaviest first, with shares that add up to `total`.
+/// The inputs of `machine`, heaviest first, with shares that add up to the size of `packed`.
 ///
 /// The overhead is what an empty machine with the same runner weighs. The rest goes to each input by
 /// what it adds to one compressed stream, so a second copy of a text weighs next to nothing.
-pub(super) fn with_runner(
-    machine: &Machine,
-    target: &Target,
-    total: usize,
-    compressed: bool,
-    is_minimal: bool,
-) -> Vec<Weight> {
-    let reporting = Reporting { is_minimal, ..machine.reporting.clone() };
+pub(crate) fn weights(machine: &Machine, target: &Target, packed: &Packed) -> Vec<Weight> {
+    let (total, compressed) = (packed.bytes.len(), packed.is_compressed());
+    let reporting =
+        Reporting { is_minimal: packed.has_minimal_runner, ..machine.reporting.clone() };
     let machine = &Machine { reporting, ..machine.clone() };
     let mut stream = CompressorOxide::default();
     stream.set_format_and_level(miniz_oxide::DataFormat::Raw, 4);
