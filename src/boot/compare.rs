@@ -257,6 +257,12 @@ impl Comparison<'_> {
     }
 
     fn unit(&mut self, unit: &Unit) {
+        let (wanted, accepted): (_, &[&str]) = match unit.enabled {
+            _ if unit.is_masked() => ("masked", &["masked"]),
+            Some(true) => ("enabled", &["enabled", "static", "alias", "indirect", "generated"]),
+            Some(false) => ("disabled", &["disabled", "static", "indirect", "not-found", ""]),
+            None => return,
+        };
         let state = self.guest.text(shell::command(["systemctl", "is-enabled", &unit.name]));
         let run = self.guest.text(shell::command([
             "systemctl",
@@ -265,12 +271,6 @@ impl Comparison<'_> {
             "Result,InvocationID",
             &unit.name,
         ]));
-        let (wanted, accepted): (_, &[&str]) = match unit.enabled {
-            _ if unit.is_masked() => ("masked", &["masked"]),
-            Some(true) => ("enabled", &["enabled", "static", "alias", "indirect", "generated"]),
-            Some(false) => ("disabled", &["disabled", "static", "indirect", "not-found", ""]),
-            None => return,
-        };
         let should_run = wanted == "enabled" && unit.runs_at_boot();
         let problem = if !accepted.contains(&state.as_str()) {
             format!("is {}, not {wanted}", if state.is_empty() { "missing" } else { &state })

@@ -19,7 +19,7 @@ pub(super) fn check(subject: &Subject, cx: &mut Context) {
     let declared = declared(subject);
     for owner in owners {
         let is_unknown = |name: &&String| {
-            let is_id = name.bytes().all(|byte| byte.is_ascii_digit());
+            let is_id = name.parse::<u32>().is_ok();
             let is_known =
                 declared.contains(name.as_str()) || is_stock_account(name, subject.destination.os);
             !is_id && !is_known && !has_placeholder(name)
