@@ -21,7 +21,7 @@ record! {
         "format" format: Option<Format>,
         /// The operating system.
         "os" os: Option<SystemName>,
-        /// Sets the size limit and what the channel can carry.
+        /// Sets the size limit, and which formats and encodings are possible.
         "provider" provider: Option<&'static Provider>,
         /// The most bytes of payload, before any base64.
         "limit" limit: Option<u32>,

@@ -87,7 +87,7 @@ pub(crate) fn judge(machine: &Machine, target: &Target, packed: &Packed, cx: &mu
         let limit = over_limit::limit_in_words(target, limit);
         let message = format!("the runner has no console lines and no `resume`, to fit {limit}");
         let note = Diagnostic::new(Severity::Note, Code::MINIMAL_RUNNER, Span::NONE, message);
-        cx.report(note.help("`ucc size` shows what takes the room"));
+        cx.report(note.help("`ucc size` shows the size of each input"));
     }
     // Plain text that nears the limit will simply be compressed once it passes it.
     let can_still_compress = !packed.is_compressed()
@@ -100,7 +100,7 @@ pub(crate) fn judge(machine: &Machine, target: &Target, packed: &Packed, cx: &mu
             true => {
                 "it will be compressed once it passes the limit; `--compression gzip` does so now"
             }
-            false => "`ucc size` shows what takes the room",
+            false => "`ucc size` shows the size of each input",
         };
         cx.report(Diagnostic::warning(Code::NEAR_LIMIT, Span::NONE, message).help(help));
     }

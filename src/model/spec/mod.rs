@@ -50,7 +50,7 @@ record! {
         "os" os: Option<SystemName>,
         /// The language of the output. The default is what the operating system reads.
         "format" format: Option<Spanned<Format>>,
-        /// Sets the size limit and what the channel can carry. The default is `aws`.
+        /// Sets the size limit, and which formats and encodings are possible. The default is `aws`.
         "provider" provider: Option<Spanned<&'static Provider>>,
         /// The most bytes of payload, before any base64. Overrides the provider's limit.
         "limit" limit: Option<u32>,
