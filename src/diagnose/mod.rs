@@ -54,7 +54,7 @@ fn as_not_checked(diagnostic: Diagnostic) -> Diagnostic {
 
 /// Says what may be the cause of the errors in a file that is named like a template.
 fn note_unrendered_template(input: &Input, cx: &mut Context) {
-    let is_named = [".tpl", ".tmpl", ".j2"].iter().any(|it| input.name.contains(it));
+    let is_named = [".tpl", ".tmpl", ".j2"].iter().any(|it| input.name.to_lowercase().contains(it));
     let has_mark = input.bytes.windows(2).any(|pair| matches!(pair, b"${" | b"{{" | b"{%"));
     if cx.has_errors() && is_named && has_mark {
         let message = format!("`{}` looks like a template, and was read as it stands", input.name);

@@ -86,7 +86,7 @@ pub(crate) fn template(file_name: &str, text: &str) -> Option<OtherKind> {
 
 /// Whether the file can only be a Terraform template: `${name}` alone may be the shell's.
 pub(crate) fn is_terraform_template(file_name: &str, text: &str) -> bool {
-    file_name.ends_with(".tftpl") || closing_directive(text).is_some()
+    file_name.to_lowercase().ends_with(".tftpl") || closing_directive(text).is_some()
 }
 
 fn closing_directive(text: &str) -> Option<Range<usize>> {

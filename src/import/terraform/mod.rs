@@ -43,7 +43,8 @@ pub(super) fn is_template(input: &Input) -> bool {
 /// Warns if `input`, which is imported as it is, looks like a template.
 pub(super) fn warn_if_likely(input: &Input, cx: &mut Context) {
     let Ok(text) = decode(&input.bytes) else { return };
-    if !text.contains("$${") && ![".tpl", ".tmpl"].iter().any(|it| input.name.contains(it)) {
+    let name = input.name.to_lowercase();
+    if !text.contains("$${") && ![".tpl", ".tmpl"].iter().any(|it| name.contains(it)) {
         return;
     }
     let mut trial = Context::default();

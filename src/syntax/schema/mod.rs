@@ -45,6 +45,14 @@ pub(crate) fn wrong_type<T>(
     cx.fail(Diagnostic::error(Code::WRONG_TYPE, node.span, message).help(help))
 }
 
+/// [`wrong_type`] for a map, which one pasted character after its colon turns into text.
+fn not_a_map<T>(node: &Node, help: &str, cx: &mut Context) -> Option<T> {
+    match node.as_str().and_then(|text| crate::syntax::yaml::lookalike(text, node.span)) {
+        Some(error) => cx.fail(error),
+        None => wrong_type(node, "a map", help, cx),
+    }
+}
+
 /// Reads a scalar through `parse`, and reports what it refuses as not being `expected`.
 pub(crate) fn parsed<T>(
     node: &Node,
@@ -169,7 +177,7 @@ impl<T> Default for Named<T> {
 impl<T: FromYaml> FromYaml for Named<T> {
     fn read(node: &Node, cx: &mut Context) -> Option<Self> {
         let Some(entries) = node.as_map() else {
-            return wrong_type(node, "a map", "write `name: value` lines, without `-`", cx);
+            return not_a_map(node, "write `name: value` lines, without `-`", cx);
         };
         let read = entries.iter().filter_map(|entry| {
             let absent = T::absent().filter(|_| entry.value.is_null());

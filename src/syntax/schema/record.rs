@@ -2,7 +2,7 @@
 
 use serde_json::{Map, Value as Json, json};
 
-use super::{FromYaml, Text, forms, wrong_type};
+use super::{FromYaml, Text, forms, not_a_map};
 use crate::base::context::Context;
 use crate::base::diagnostic::{Code, Diagnostic};
 use crate::syntax::yaml::{self, Node};
@@ -117,13 +117,10 @@ pub(crate) struct Fields<'a> {
 impl<'a> Fields<'a> {
     pub fn open(node: &'a Node, keys: &[&str], cx: &mut Context) -> Option<Self> {
         if node.as_map().is_none() && !node.is_null() {
-            if let Some(error) = node.as_str().and_then(|text| yaml::lookalike(text, node.span)) {
-                return cx.fail(error);
-            }
             // A bare value in place of a declaration is most likely meant as its default.
             let example = if keys.contains(&"default") { "default" } else { keys[0] };
             let help = format!("write keys and values, such as `{example}: ...`");
-            return wrong_type(node, "a map", &help, cx);
+            return not_a_map(node, &help, cx);
         }
         let errors_before = cx.errors();
         for key in node.entries().iter().map(|entry| &entry.key) {

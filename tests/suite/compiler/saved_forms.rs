@@ -132,3 +132,18 @@ fn a_binary_tag_and_empty_optional_keys_are_understood() {
         "files: [{path: /f, contentFrom: {file: t, template: true, url: null, sha256: null}}]";
     assert_eq!(content(Project::spec(spec).file("t", "${{ 1 + 1 }}").build(&[])), "2");
 }
+
+#[test]
+fn a_pasted_space_in_a_file_of_one_value_is_named() {
+    let project = Project::spec("vars: {a: {}}").file("values.yaml", "a:\u{a0}b\n");
+    project.build(&["--values", "values.yaml"]).refused("lookalike-character");
+}
+
+#[test]
+fn a_template_is_known_by_its_extension_in_any_letter_case() {
+    for name in ["a.tftpl", "A.TFTPL"] {
+        let project = Project::new().file(name, "#cloud-config\nhostname: ${name}\n");
+        let spec = project.ucc(["import", name]).text();
+        assert!(spec.contains("${{ name }}"), "{spec}");
+    }
+}
