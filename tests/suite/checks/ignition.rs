@@ -114,3 +114,10 @@ fn an_unknown_key_does_not_hide_a_wrong_hash() {
         &["warning[unknown-key] \"comment", "error[ignition-refuses] \"sha256"],
     );
 }
+
+#[test]
+fn entries_that_clash_for_want_of_a_name_are_told_so() {
+    let text = config(json!({"storage": {"filesystems": [{"format": "xfs"}, {"format": "xfs"}]}}));
+    let stderr = Project::new().file("a.ign", text).ucc(["check", "a.ign"]).stderr;
+    assert!(stderr.contains("two entries of `filesystems` have no `device`"), "{stderr}");
+}

@@ -95,6 +95,9 @@ pub(super) fn repeats(node: &Node, verdict: &mut Verdict) {
                 ("source", _) | (_, "sshAuthorizedKeys") => {
                     (Code::DUPLICATE_NAME, format!("this appears twice in `{list}`"))
                 }
+                _ if name.1.is_empty() && !key.is_empty() => {
+                    (Code::DUPLICATE_NAME, format!("two entries of `{list}` have no `{key}`"))
+                }
                 _ => (Code::DUPLICATE_NAME, format!("`{}` appears twice in `{list}`", name.1)),
             };
             if let Some(first) = first_named.insert((group, name), at.span) {
