@@ -30,6 +30,7 @@ pub(crate) enum EntryKind {
     /// A file that its owner may run.
     Executable,
     /// A file that only its group or others may run.
+    #[cfg_attr(not(unix), expect(dead_code, reason = "only Unix has such modes"))]
     ExecutableByOthers,
     /// Any other file, or something that fails when it is read.
     Other,
