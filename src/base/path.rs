@@ -31,3 +31,16 @@ pub(crate) fn tidy(path: &str) -> String {
     let parts = path.split('/').filter(|part| !part.is_empty() && *part != ".");
     format!("/{}", parts.collect::<Vec<_>>().join("/"))
 }
+
+/// Where `path` leads from `/`, in which cloud-init works, if no link is on the way.
+pub(crate) fn absolute(path: &str) -> String {
+    let mut parts = Vec::new();
+    for part in path.split('/') {
+        match part {
+            "" | "." => {}
+            ".." => drop(parts.pop()),
+            _ => parts.push(part),
+        }
+    }
+    format!("/{}", parts.join("/"))
+}

@@ -36,7 +36,7 @@ pub(super) fn load(
     options: &Options,
     cx: &mut Context,
 ) -> Option<Project> {
-    let file = if path.is_dir() { path.join(project::FILE_NAME) } else { path.to_owned() };
+    let file = project::file_path(path);
     if file.ends_with(project::FILE_NAME) && matches!(file.try_exists(), Ok(false)) {
         let message = format!("cannot read `{}`: there is no such file", file.display());
         let help = format!("name a spec, as in `{example}`, or list your targets in that file");

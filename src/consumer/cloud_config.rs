@@ -10,6 +10,7 @@ use super::fields::{self, Unsupported};
 use super::merge_rule::RULE_KEYS;
 use super::{Leftovers, Loss, LossKind, Piece};
 use crate::base::codec::Budget;
+use crate::base::path::absolute;
 use crate::base::source::Spanned;
 use crate::model::machine::{Action, FILE_MODE, File, Machine, Owner, Step, User};
 use crate::syntax::schema::Text;
@@ -143,19 +144,6 @@ pub(crate) fn file_mode(node: &Node) -> Option<u32> {
         other => other.as_u64()?.try_into().ok()?,
     };
     Some(mode).filter(|mode| *mode <= 0o7777)
-}
-
-/// Where cloud-init, which works in `/`, writes `path`.
-pub(crate) fn absolute(path: &str) -> String {
-    let mut parts = Vec::new();
-    for part in path.split('/') {
-        match part {
-            "" | "." => {}
-            ".." => drop(parts.pop()),
-            _ => parts.push(part),
-        }
-    }
-    format!("/{}", parts.join("/"))
 }
 
 fn add_user(item: &Node, machine: &mut Machine) -> Result<(), Unsupported> {

@@ -26,7 +26,7 @@ pub(crate) mod repositories;
 mod script;
 mod units;
 
-pub(crate) use cloud_config::{FILE_KEYS, absolute, command, file_mode};
+pub(crate) use cloud_config::{FILE_KEYS, command, file_mode};
 pub(crate) use cloud_init::RUNCMD;
 pub(crate) use document::{is_date, is_true, python_text};
 pub(crate) use extras::{absorb_packages, absorb_settings, absorb_steps, encoded_secret};

@@ -77,9 +77,7 @@ impl<'a> Reader<'a> {
             if depth > limits::NESTING {
                 return self.exceeded(&format!("nesting limit of {} levels", limits::NESTING));
             }
-            let values = node.entries().iter().map(|entry| &entry.value);
-            let children = values.chain(node.as_list().unwrap_or_default());
-            pending.extend(children.map(|child| (child, depth + 1)));
+            pending.extend(node.children().map(|child| (child, depth + 1)));
         }
         if self.values > limits::YAML_VALUES || self.text_bytes > TEXT_BYTES {
             let (values, bytes) = (grouped(limits::YAML_VALUES), limits::mebibytes(TEXT_BYTES));

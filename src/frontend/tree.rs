@@ -98,11 +98,6 @@ pub(crate) fn encoded(bytes: &[u8], span: Span) -> [(&'static str, Option<Node>)
 pub(crate) fn find_text<'a>(node: &'a Node, test: &impl Fn(&str) -> bool) -> Option<&'a Node> {
     match &node.value {
         Value::Scalar(text, _) => test(text).then_some(node),
-        _ => children(node).find_map(|child| find_text(child, test)),
+        _ => node.children().find_map(|child| find_text(child, test)),
     }
-}
-
-/// The items of a list, or the values of a map.
-pub(super) fn children(node: &Node) -> impl Iterator<Item = &Node> {
-    node.entries().iter().map(|entry| &entry.value).chain(node.as_list().unwrap_or_default())
 }

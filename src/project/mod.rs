@@ -30,6 +30,11 @@ use crate::syntax::yaml::{self, Node, Value};
 /// The name of a project file.
 pub(crate) const FILE_NAME: &str = "ucc.yaml";
 
+/// The project file in `path` if that is a folder, and otherwise `path` itself.
+pub(crate) fn file_path(path: &Path) -> PathBuf {
+    if path.is_dir() { path.join(FILE_NAME) } else { path.to_owned() }
+}
+
 /// One spec with its options: a target of a project, or one cell of a target's matrix.
 #[derive(Clone, Debug)]
 pub(crate) struct Job {

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use super::file::{Cell, Matrix, ProjectFile, Target};
 use super::matrix::MOST_TARGETS;
 use super::settings::{Settings, overlay, relative_to};
-use super::{FILE_NAME, Job, Shared, Values, golden};
+use super::{Job, Shared, Values, file_path, golden};
 use crate::base::context::Context;
 use crate::base::diagnostic::{Code, Diagnostic};
 use crate::base::source::{Kind, Span};
@@ -42,7 +42,7 @@ struct JobBuilder<'a> {
 impl Project {
     /// Reads the project file at `path`, or in the folder `path`. `options` override each target's.
     pub fn load(path: &Path, options: &Options, cx: &mut Context) -> Option<Self> {
-        let path = if path.is_dir() { path.join(FILE_NAME) } else { path.to_owned() };
+        let path = file_path(path);
         let file = cx.read_text(&path, Span::NONE)?;
         cx.sources.set_kind(file, Kind::Project);
         let project = ProjectFile::parse(yaml::document(cx, file)?, cx).filter(|it| !it.damaged)?;

@@ -1,5 +1,7 @@
 //! A code's section of the manual, for readers who cannot follow its relative links.
 
+use std::sync::LazyLock;
+
 use regex::{Captures, Regex};
 
 use crate::base::diagnostic::Code;
@@ -11,7 +13,10 @@ pub(crate) fn of(code: Code) -> Option<String> {
 
 /// `text` is from a page in `docs/diagnostics/`.
 fn without_links(text: &str) -> String {
-    let link = Regex::new(r"\[([^\[\]]+)\]\((\.\./)?([a-z0-9/-]+\.md)?(?:#([a-z0-9_-]+))?\)");
+    static LINK: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"\[([^\[\]]+)\]\((\.\./)?([a-z0-9/-]+\.md)?(?:#([a-z0-9_-]+))?\)")
+            .expect("the pattern is valid")
+    });
     let replacement = |link: &Captures| {
         let Some(page) = link.get(3) else { return link[1].to_owned() };
         let folder = if link.get(2).is_some() { "docs" } else { "docs/diagnostics" };
@@ -19,7 +24,7 @@ fn without_links(text: &str) -> String {
             link.get(4).map(|it| format!(", under \"{}\"", it.as_str().replace('-', " ")));
         format!("{} ({folder}/{}{})", &link[1], page.as_str(), section.unwrap_or_default())
     };
-    link.expect("the pattern is valid").replace_all(text, replacement).into_owned()
+    LINK.replace_all(text, replacement).into_owned()
 }
 
 #[cfg(test)]

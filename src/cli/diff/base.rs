@@ -52,7 +52,7 @@ pub(super) fn run(
     console: &Console,
 ) -> Status {
     let is_project = targets::is_project(path);
-    let path = if path.is_dir() { path.join(project::FILE_NAME) } else { path.to_owned() };
+    let path = project::file_path(path);
     let mut cx = Context::new(options.policy());
     let files = match Revision::open(folder_of(&path), name) {
         Ok(files) => Arc::new(files),

@@ -13,8 +13,8 @@ use crate::base::diagnostic::{Code, Diagnostic};
 use crate::base::path;
 use crate::base::source::Span;
 use crate::cli::output::{create_private_folder, or_report};
+use crate::consumer::Decoded;
 use crate::consumer::content_type::file_name;
-use crate::consumer::{self, Decoded};
 use crate::inspect;
 use crate::model::machine::{File, Machine, Step};
 use crate::syntax::schema::Text;
@@ -40,7 +40,7 @@ pub(super) fn extract(decoded: &Decoded, folder: &Path, cx: &mut Context) -> Opt
     let rest = decoded.leftovers.config();
     let entries = ["write_files", "storage.files"].into_iter().filter_map(|key| rest.at(key));
     for name in entries.flat_map(Node::items).filter_map(|entry| entry.get("path")?.spanned()) {
-        if !files.contains_key(&consumer::absolute(&name)) {
+        if !files.contains_key(&path::absolute(&name)) {
             let message = format!("`{name}` is not written: it is fetched, or cannot be decoded");
             skip(name.span, message, "see its entry in the output of `ucc inspect`", cx);
         }
@@ -48,7 +48,7 @@ pub(super) fn extract(decoded: &Decoded, folder: &Path, cx: &mut Context) -> Opt
     let mut plan = Vec::new();
     let folders = machine.directories.iter().map(|directory| (&directory.path, None));
     for (name, file) in folders.chain(files.values().map(|file| (&file.path, Some(file)))) {
-        let on_node = consumer::absolute(name);
+        let on_node = path::absolute(name);
         let is_below_file = path::ancestors(&on_node).any(|above| files.contains_key(above))
             || file.is_none() && files.contains_key(&on_node);
         match relative(&on_node).filter(|_| !is_below_file) {
@@ -87,9 +87,9 @@ fn files_to_extract(mut machine: Machine) -> Vec<File> {
     for (index, (name, text)) in steps.filter_map(|it| Some((&it.name, it.text()?))).enumerate() {
         machine.files.push(numbered(STEPS, index, name, format!("{text}\n")));
     }
-    machine.files.iter_mut().for_each(|file| file.path.value = consumer::absolute(&file.path));
+    machine.files.iter_mut().for_each(|file| file.path.value = path::absolute(&file.path));
     let mut files = inspect::final_files(&machine);
-    files.iter_mut().for_each(|file| file.path.value = consumer::absolute(&file.path));
+    files.iter_mut().for_each(|file| file.path.value = path::absolute(&file.path));
     files
 }
 

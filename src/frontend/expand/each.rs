@@ -8,7 +8,6 @@ use super::scope;
 use super::walk::{Place, Walker};
 use crate::base::context::Context;
 use crate::base::diagnostic::{Code, Diagnostic, grouped};
-use crate::frontend::tree::children;
 use crate::syntax::schema::{FromYaml, Text};
 use crate::syntax::yaml::Node;
 
@@ -63,5 +62,5 @@ impl Walker<'_> {
 
 /// Roughly the bytes that a copy of `node` takes.
 fn size(node: &Node) -> usize {
-    size_of::<Node>() + node.as_str().map_or(0, str::len) + children(node).map(size).sum::<usize>()
+    size_of::<Node>() + node.as_str().map_or(0, str::len) + node.children().map(size).sum::<usize>()
 }

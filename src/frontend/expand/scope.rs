@@ -8,7 +8,6 @@ use super::values::Value;
 use crate::base::context::Context;
 use crate::base::diagnostic::{Code, Diagnostic};
 use crate::base::source::FileId;
-use crate::frontend::tree::children;
 use crate::model::spec::{Variable, VariableType};
 use crate::syntax::schema::{self, FromYaml, Named, Text};
 use crate::syntax::yaml::{self, Node, Style};
@@ -169,5 +168,5 @@ pub(super) fn datum(node: &Node) -> Option<Datum> {
 }
 
 fn scalars(node: &Node) -> Vec<&str> {
-    node.as_str().into_iter().chain(children(node).flat_map(scalars)).collect()
+    node.as_str().into_iter().chain(node.children().flat_map(scalars)).collect()
 }

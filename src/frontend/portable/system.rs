@@ -2,7 +2,7 @@
 
 use super::replacements::{Replacements, boolean, invalid, left_out, take_boolean};
 use crate::base::context::Context;
-use crate::consumer::absolute;
+use crate::base::path::absolute;
 use crate::frontend::tree::{items, items_mut, str_at};
 use crate::model::target::Family;
 use crate::syntax::shell;

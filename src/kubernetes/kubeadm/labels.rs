@@ -5,7 +5,7 @@ use super::values;
 use crate::base::context::Context;
 use crate::base::diagnostic::{Code, Diagnostic};
 use crate::base::source::Span;
-use crate::model::instance::Fact;
+use crate::model::instance;
 use crate::syntax::schema::Text;
 use crate::syntax::yaml::{self, Node};
 
@@ -85,8 +85,7 @@ pub(super) fn check_syntax(key: &Text, value: Option<&Text>, jinja: bool, cx: &m
         refuse(key, "key", "; a lower-case domain and `/` may come first");
     }
     let Some(value) = value.filter(|value| !value.is_empty()) else { return };
-    let sample =
-        Fact::within(value).fold(value.to_string(), |it, fact| it.replace(&fact.marker(), "a"));
+    let sample = instance::sample(value, false).unwrap_or_else(|| value.to_string());
     if !is_name(&sample) && !values::is_late(&sample, jinja) {
         refuse(value, "value", "");
     }

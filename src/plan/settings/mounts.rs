@@ -64,7 +64,7 @@ fn checked_fields(mount: &Mount, spec: &Spec, cx: &mut Context) -> [String; 6] {
         && require(supplied.starts_with('/'), supplied, "is not a mount point", help, cx)
     {
         fields[1] = path::tidy(supplied);
-        let resolved = without_parents(&fields[1]);
+        let resolved = path::absolute(supplied);
         let hides = [&fields[1], &resolved]
             .iter()
             .any(|point| path::is_within(OWN_FOLDER, point) || path::is_within(point, OWN_FOLDER));
@@ -83,18 +83,6 @@ fn checked_fields(mount: &Mount, spec: &Spec, cx: &mut Context) -> [String; 6] {
         }
     }
     fields
-}
-
-/// Where the tidy path `point` leads, if no link is on the way.
-fn without_parents(point: &str) -> String {
-    let mut names = Vec::new();
-    for name in point.split('/') {
-        match name {
-            ".." => _ = names.pop(),
-            _ => names.push(name),
-        }
-    }
-    path::tidy(&names.join("/"))
 }
 
 /// The step mounts in the spec's order, and skips a folder that is a mount point already.

@@ -127,6 +127,11 @@ impl Node {
         self.as_map().unwrap_or_default()
     }
 
+    /// The items of a list, or the values of a map.
+    pub fn children(&self) -> impl Iterator<Item = &Self> {
+        self.entries().iter().map(|entry| &entry.value).chain(self.as_list().unwrap_or_default())
+    }
+
     pub fn entry(&self, key: &str) -> Option<&Entry> {
         self.entries().iter().find(|entry| entry.key.value == key)
     }

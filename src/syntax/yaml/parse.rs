@@ -236,13 +236,10 @@ fn merge_sources(value: &Node) -> Result<Vec<Entry>, SyntaxError> {
 fn size_of_tree(node: &Node) -> Size {
     let keys = node.entries().iter().map(|entry| entry.key.len()).sum::<usize>();
     let own = Size { values: 1, bytes: keys + node.as_str().map_or(0, str::len), depth: 0 };
-    let values = node.entries().iter().map(|entry| &entry.value);
-    values.chain(node.as_list().unwrap_or_default()).map(size_of_tree).fold(own, |sum, child| {
-        Size {
-            values: sum.values + child.values,
-            bytes: sum.bytes + child.bytes,
-            depth: sum.depth.max(child.depth + 1),
-        }
+    node.children().map(size_of_tree).fold(own, |sum, child| Size {
+        values: sum.values + child.values,
+        bytes: sum.bytes + child.bytes,
+        depth: sum.depth.max(child.depth + 1),
     })
 }
 
